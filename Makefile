@@ -30,8 +30,8 @@ test-frameworks: $(VENV)-frameworks/.group
 	$(VENV)-frameworks/bin/python -m pytest -m frameworks tests/frameworks
 
 test-oldest: $(VENV)-oldest/.group
-	$(VENV)-oldest/bin/python -m pytest -n auto -m 'not live' tests/test_wrap*.py tests/test_entry_points.py \
-		tests/test_install.py tests/test_instrumentation.py tests/frameworks/test_old_sdks.py
+	$(VENV)-oldest/bin/python -m pytest -n auto -m 'not live' tests/pipeline/test_wrap*.py tests/adapters \
+		tests/frameworks/test_old_sdks.py
 
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(if $(DATA),--data $(DATA))

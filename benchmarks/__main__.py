@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks import page
 from benchmarks.table import Printout, Table
-from benchmarks.workloads import DATA_FILES
+from workloads import DATA_FILES
 
 # Imported by name, so that a measure loads only what it needs.
 SIMULATED = {

@@ -6,8 +6,8 @@ from statistics import fmean
 
 import makeroom
 from benchmarks.peers.base import Peer
-from benchmarks.workloads import DeskResult, History, run_desk
 from makeroom.testing import Provider
+from workloads import DeskResult, History, run_desk
 
 DESK_WINDOW = 8192
 

@@ -11,7 +11,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from makeroom._classify import Overflow, classify
+from makeroom._overflow.classify import Overflow, classify
 
 
 def label(row: dict[str, Any]) -> Overflow | None:

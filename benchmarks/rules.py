@@ -13,7 +13,7 @@ from collections import defaultdict
 from itertools import chain, cycle
 from pathlib import Path
 
-from makeroom.summary._rules import find_rules
+from makeroom._extract.rules import find_rules
 
 CARRIERS = [
     "Sure, my account is kim_4471.",

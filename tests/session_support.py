@@ -4,10 +4,10 @@ import asyncio
 import json
 
 import makeroom
-from benchmarks.workloads import MODEL, connect, text_of
-from makeroom._history import History
-from makeroom.formats import FORMATS
+from makeroom._formats import FORMATS
+from makeroom._history.history import History
 from makeroom.testing import Provider
+from workloads import MODEL, connect, text_of
 
 FRAME = "<compacted_history>"
 FILLER = "The garden window by the river was painted early in the morning. " * 6

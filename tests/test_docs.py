@@ -11,10 +11,12 @@ import pytest
 
 import makeroom
 import makeroom.testing
-from makeroom import _classify, _remedies, _tokens
-from makeroom._events import EventKind
-from makeroom.summary import _providers
-from makeroom.summary._audit import ADVICE
+from makeroom._events.events import EventKind
+from makeroom._models import tokens
+from makeroom._overflow import classify
+from makeroom._pipeline import remedies
+from makeroom._summary import providers
+from makeroom._summary.audit import ADVICE
 
 ROOT = Path(__file__).parents[1]
 DOCS = sorted((ROOT / "docs").glob("*.md"))
@@ -56,8 +58,8 @@ def loopback_only(monkeypatch):
 
     monkeypatch.setattr(socket, "getaddrinfo", guarded)
     # An OpenAI model name would start tiktoken's download.
-    monkeypatch.setattr(_tokens, "_load", lambda name: None)
-    monkeypatch.setattr(_tokens, "_exact", {})
+    monkeypatch.setattr(tokens, "_load", lambda name: None)
+    monkeypatch.setattr(tokens, "_exact", {})
     yield
     assert refused == []
 
@@ -66,8 +68,8 @@ def loopback_only(monkeypatch):
 def sandbox(loopback_only, monkeypatch, tmp_path):
     """Every SDK's default client talks to a simulated provider, and what an example registers is undone."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(_classify, "_registered", {})
-    monkeypatch.setattr(_providers, "_registered", {})
+    monkeypatch.setattr(classify, "_registered", {})
+    monkeypatch.setattr(providers, "_registered", {})
     for name in list(os.environ):
         if re.match(r"(OPENAI|ANTHROPIC|OLLAMA|OPENROUTER)_|\w+_PROXY$", name, re.IGNORECASE):
             monkeypatch.delenv(name)
@@ -130,7 +132,7 @@ def test_every_public_name_is_documented():
         ("settings.md", makeroom.Settings.model_fields),
         ("production.md", [*get_args(EventKind), *makeroom.Event.__match_args__, *makeroom.Status.__match_args__]),
         ("summaries.md", [*ADVICE, *makeroom.Compaction.__match_args__, *makeroom.SummaryRequest.__match_args__]),
-        ("providers.md", get_args(_classify.Kind)),
+        ("providers.md", get_args(classify.Kind)),
     ],
     ids=lambda value: value if isinstance(value, str) else "names",
 )
@@ -144,4 +146,4 @@ def test_the_notes_on_errors_are_quoted_as_written():
     cells = re.findall(r"^\| (`.+?) \|", section, re.MULTILINE)
     quotes = [quote for cell in cells for quote in re.findall(r"`(.+?)`", cell)]
     assert quotes
-    assert [quote for quote in quotes if quote not in read(Path(_remedies.__file__))] == []
+    assert [quote for quote in quotes if quote not in read(Path(remedies.__file__))] == []

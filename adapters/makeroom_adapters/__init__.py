@@ -4,7 +4,7 @@ import importlib
 import os
 from typing import TYPE_CHECKING, Any
 
-from makeroom._errors import UnsupportedClientError
+from makeroom._base.errors import UnsupportedClientError
 
 if TYPE_CHECKING:
     from makeroom_adapters._base import Adapter

@@ -13,8 +13,8 @@ from typing import Any
 
 import anthropic
 
-from makeroom._engine import Engine
-from makeroom.formats import ANTHROPIC
+from makeroom._formats import ANTHROPIC
+from makeroom._pipeline.engine import Engine
 from makeroom_adapters._stainless import StainlessAdapter
 
 _SYNC_CLIENT = getattr(getattr(anthropic, "_base_client", None), "SyncAPIClient", None)

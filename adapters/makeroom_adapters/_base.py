@@ -9,13 +9,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from makeroom._errors import UnsupportedClientError
-from makeroom._link import Link
-from makeroom.formats import Format
+from makeroom._base.errors import UnsupportedClientError
+from makeroom._formats import Format
+from makeroom._models.connection import Connection
 from makeroom_adapters._patches import detach, lent_to
 
 if TYPE_CHECKING:
-    from makeroom._engine import Engine
+    from makeroom._pipeline.engine import Engine
 
 _ENGINE = "_makeroom_engine"
 
@@ -89,7 +89,7 @@ class Adapter(ABC):
     def formats(self) -> tuple[Format, ...]: ...
 
     @abstractmethod
-    def link(self, client: Any, form: Format | None = None) -> Link:
+    def link(self, client: Any, form: Format | None = None) -> Connection:
         """A link in one of `formats`, by default the first."""
 
     @abstractmethod

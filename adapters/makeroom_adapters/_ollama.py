@@ -7,14 +7,14 @@ from typing import Any
 
 import ollama
 
-from makeroom._call import call
-from makeroom._engine import Engine
-from makeroom._json import Json
-from makeroom._link import PURPOSE_HEADER, Exchange, Link, Sent
-from makeroom._recorder import recorder_for
-from makeroom._steps import Invoke, Steps, arun, run
-from makeroom._watcher import Watcher
-from makeroom.formats import OLLAMA, Format
+from makeroom._base.json import Json
+from makeroom._base.steps import Invoke, Steps, arun, run
+from makeroom._formats import OLLAMA, Format
+from makeroom._models.connection import PURPOSE_HEADER, Connection, Exchange, Sent
+from makeroom._pipeline.call import call
+from makeroom._pipeline.engine import Engine
+from makeroom._pipeline.recorder import recorder_for
+from makeroom._pipeline.watcher import Watcher
 from makeroom_adapters._base import Adapter
 from makeroom_adapters._tap import Tap
 
@@ -37,8 +37,8 @@ class _Ollama(Adapter):
     def new_client(self, **options: Any) -> Any:
         return ollama.Client(**options)
 
-    def link(self, client: Any, form: Format | None = None) -> Link:
-        return _Link(client, self.is_async(client))
+    def link(self, client: Any, form: Format | None = None) -> Connection:
+        return _Connection(client, self.is_async(client))
 
     def intercept(self, engine: Engine, client: Any, inner: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         body = kwargs.get("json") or {}
@@ -71,7 +71,7 @@ async def _ready(value: Any) -> Any:
     return value
 
 
-class _Link(Link):
+class _Connection(Connection):
     format = OLLAMA
 
     def __init__(self, client: Any, asynchronous: bool) -> None:
@@ -94,7 +94,7 @@ class _Link(Link):
         return (yield Invoke(send, self._asynchronous)).json()
 
 
-class _Exchange(_Link, Exchange):
+class _Exchange(_Connection, Exchange):
     def __init__(self, client: Any, asynchronous: bool, body: Json, inner: Callable[..., Any], streams: bool) -> None:
         super().__init__(client, asynchronous)
         self.body = body

@@ -4,7 +4,7 @@ from typing import Any
 
 import openai
 
-from makeroom.formats import CHAT, RESPONSES
+from makeroom._formats import CHAT, RESPONSES
 from makeroom_adapters._stainless import StainlessAdapter
 
 

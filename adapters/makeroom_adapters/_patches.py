@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from makeroom._engine import Engine
+    from makeroom._pipeline.engine import Engine
 
 _borrowed: ContextVar["tuple[Any, Engine] | None"] = ContextVar("makeroom_borrowed", default=None)
 

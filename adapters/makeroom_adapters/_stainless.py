@@ -8,15 +8,15 @@ from typing import Any
 
 import orjson
 
-from makeroom._call import call
-from makeroom._classify import classify
-from makeroom._engine import Engine
-from makeroom._json import Json, field
-from makeroom._link import PURPOSE_HEADER, Exchange, Link, Sent
-from makeroom._recorder import recorder_for
-from makeroom._steps import Invoke, Steps, arun, run
-from makeroom._watcher import Watcher
-from makeroom.formats import Format
+from makeroom._base.json import Json, field
+from makeroom._base.steps import Invoke, Steps, arun, run
+from makeroom._formats import Format
+from makeroom._models.connection import PURPOSE_HEADER, Connection, Exchange, Sent
+from makeroom._overflow.classify import classify
+from makeroom._pipeline.call import call
+from makeroom._pipeline.engine import Engine
+from makeroom._pipeline.recorder import recorder_for
+from makeroom._pipeline.watcher import Watcher
 from makeroom_adapters._base import Adapter
 from makeroom_adapters._tap import Tap
 from makeroom_adapters._threads import is_threaded_runner, leave_thread_on_overflow
@@ -45,9 +45,9 @@ class StainlessAdapter(Adapter):
     def formats(self) -> tuple[Format, ...]:
         return tuple(self.routes.values())
 
-    def link(self, client: Any, form: Format | None = None) -> Link:
+    def link(self, client: Any, form: Format | None = None) -> Connection:
         path, form = next(route for route in self.routes.items() if form in (None, route[1]))
-        return _Link(client, self.is_async(client), path, form)
+        return _Connection(client, self.is_async(client), path, form)
 
     def intercept(self, engine: Engine, client: Any, inner: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         cast_to, options = *args, *(kwargs.pop(name) for name in ("cast_to", "options")[len(args) :])
@@ -67,7 +67,7 @@ class StainlessAdapter(Adapter):
         return arun(steps) if asynchronous else run(steps)
 
 
-class _Link(Link):
+class _Connection(Connection):
     def __init__(self, client: Any, asynchronous: bool, path: str, form: Format) -> None:
         self.format = form
         self._client = client
@@ -100,7 +100,7 @@ class _Link(Link):
         return {"headers": inherited | headers, "timeout": timeout, "max_retries": retries, "post_parser": _Handled()}
 
 
-class _Exchange(_Link, Exchange):
+class _Exchange(_Connection, Exchange):
     streams = False
 
     def __init__(self, client: Any, asynchronous: bool, form: Format, options: Any, inner: Callable[..., Any]) -> None:

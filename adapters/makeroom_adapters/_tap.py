@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from typing import Any
 
-from makeroom._json import Json
-from makeroom._steps import Invoke, Steps, arun, run
-from makeroom._watcher import Watcher
+from makeroom._base.json import Json
+from makeroom._base.steps import Invoke, Steps, arun, run
+from makeroom._pipeline.watcher import Watcher
 
 _END = object()
 

@@ -7,9 +7,9 @@ So an overflow is marked as such a refusal, and the request that follows is resc
 from collections.abc import Callable
 from typing import Any
 
-from makeroom._classify import classify
-from makeroom._json import field
-from makeroom._steps import Invoke, Steps
+from makeroom._base.json import field
+from makeroom._base.steps import Invoke, Steps
+from makeroom._overflow.classify import classify
 
 
 def is_threaded_runner(options: Any) -> bool:

@@ -6,8 +6,8 @@ from typing import Any
 
 import orjson
 
-from makeroom._json import Json
-from makeroom._watcher import Watcher
+from makeroom._base.json import Json
+from makeroom._pipeline.watcher import Watcher
 
 
 class ServerSentEvents:

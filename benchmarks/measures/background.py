@@ -10,8 +10,8 @@ from typing import Any
 import makeroom
 from benchmarks.contenders import DESK_WINDOW
 from benchmarks.table import Table, at_least
-from benchmarks.workloads import History, ask, desk_history
 from makeroom.testing import Provider, Reply
+from workloads import History, ask, desk_history
 
 CONVERSATIONS = 4
 CALLS = 35

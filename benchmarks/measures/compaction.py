@@ -11,8 +11,8 @@ from benchmarks import peers
 from benchmarks.free_provider import FreeProvider
 from benchmarks.table import Table, at_most
 from benchmarks.timing import Times, ratio, take_turns
-from benchmarks.workloads import MODEL, History
-from benchmarks.workloads.scaled import long_history
+from workloads import MODEL, History
+from workloads.scaled import long_history
 
 ROUNDS = {2_000: 5, 20_000: 2}
 """By the number of messages."""

@@ -7,7 +7,7 @@ import makeroom
 from benchmarks.free_provider import FreeProvider
 from benchmarks.table import Table
 from benchmarks.timing import in_new_process, peak_megabytes
-from benchmarks.workloads import ask, plain_chat
+from workloads import ask, plain_chat
 
 CHECKPOINTS = (100, 1_000, 2_500, 5_000, 7_500, 10_000)
 _WINDOW = 512

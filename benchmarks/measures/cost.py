@@ -6,8 +6,8 @@ from pathlib import Path
 from benchmarks import peers
 from benchmarks.contenders import DESK_WINDOW, identifier_share, mean_of, our_desk, peer_desk
 from benchmarks.table import ABSENT, Table, at_most, count_of
-from benchmarks.workloads import DeskResult, History, desk_history
-from benchmarks.workloads.scaled import padded
+from workloads import DeskResult, History, desk_history
+from workloads.scaled import padded
 
 SEEDS = 3
 LARGE_WINDOW = 16 * DESK_WINDOW

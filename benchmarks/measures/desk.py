@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.contenders import DESK_WINDOW, identifier_share, mean_of, our_desk
 from benchmarks.table import Table, at_least, at_most, count_of, judged
-from benchmarks.workloads import FORMATS, DeskResult, desk_history
+from workloads import FORMATS, DeskResult, desk_history
 
 SEEDS = {12: 3, 24: 2}
 """By the number of conversations."""

@@ -10,9 +10,9 @@ import ollama
 
 import makeroom
 from benchmarks.table import Table
-from benchmarks.workloads.generated import say
-from benchmarks.workloads.quiz import small_talk
 from tests.live import servers
+from workloads.generated import say
+from workloads.quiz import small_talk
 
 SIZE = "135M"
 TURNS = 50

@@ -12,8 +12,8 @@ import makeroom
 from benchmarks.free_provider import FreeProvider
 from benchmarks.table import Table, at_most
 from benchmarks.timing import in_new_process, peak_megabytes
-from benchmarks.workloads import MODEL, History, ask, coding_agent
-from benchmarks.workloads.scaled import long_history
+from workloads import MODEL, History, ask, coding_agent
+from workloads.scaled import long_history
 
 MEGABYTES = 50
 _WINDOW = 128_000

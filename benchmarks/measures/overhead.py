@@ -13,9 +13,9 @@ from benchmarks import peers
 from benchmarks.free_provider import BYTES_PER_TOKEN, FreeProvider
 from benchmarks.table import Table, at_most
 from benchmarks.timing import Times, ratio, take_turns
-from benchmarks.workloads import FORMATS, History, connect, to_request
-from benchmarks.workloads.scaled import long_history
-from benchmarks.workloads.sending import send
+from workloads import FORMATS, History, connect, to_request
+from workloads.scaled import long_history
+from workloads.sending import send
 
 ROUNDS = {200: 15, 2_000: 7, 20_000: 7}
 """By the number of messages."""

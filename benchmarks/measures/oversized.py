@@ -10,10 +10,10 @@ from benchmarks import peers
 from benchmarks.contenders import provider_for
 from benchmarks.peers.base import Peer
 from benchmarks.table import Table, count_of
-from benchmarks.workloads import FORMATS, OVERSIZED, History, connect, interleave, load
-from benchmarks.workloads.conversion import message_text
-from benchmarks.workloads.desk import replay, size_of
 from makeroom.testing import Provider
+from workloads import FORMATS, OVERSIZED, History, connect, interleave, load
+from workloads.conversion import message_text
+from workloads.desk import replay, size_of
 
 WINDOWS = (4_096, 8_192, 12_000)
 

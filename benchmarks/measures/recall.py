@@ -8,10 +8,10 @@ import ollama
 
 import makeroom
 from benchmarks.table import Table, count_of
-from benchmarks.workloads import to_request
-from benchmarks.workloads.generated import say
-from benchmarks.workloads.quiz import Question, quiz
 from tests.live import servers
+from workloads import to_request
+from workloads.generated import say
+from workloads.quiz import Question, quiz
 
 SIZE = "360M"
 CHATS = 6

@@ -9,8 +9,8 @@ import makeroom
 from benchmarks.free_provider import FreeProvider
 from benchmarks.table import Table, judged
 from benchmarks.timing import cpu_seconds
-from benchmarks.workloads import History, ask, plain_chat
-from benchmarks.workloads.generated import say, tool_step
+from workloads import History, ask, plain_chat
+from workloads.generated import say, tool_step
 
 _LINE, _ERROR = 10_000_000, 1_000_000
 _MOST_GROWTH = 15

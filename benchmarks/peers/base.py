@@ -5,8 +5,8 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any, ClassVar
 
-from benchmarks.workloads import History
 from makeroom.testing import Provider
+from workloads import History
 
 SUMMARY_HEADERS = {"x-makeroom-purpose": "summary"}
 """Makes the simulated provider answer with its summary, and count the request as one."""

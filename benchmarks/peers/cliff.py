@@ -11,8 +11,8 @@ from cliffcompaction.engine import Engine, estimate_tokens
 from cliffcompaction.proxy import is_context_error
 
 from benchmarks.peers.base import Peer
-from benchmarks.workloads import MODEL, History
 from makeroom.testing import Provider
+from workloads import MODEL, History
 
 
 class Cliff(Peer):

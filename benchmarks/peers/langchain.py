@@ -10,8 +10,8 @@ from langchain_core.messages.utils import count_tokens_approximately
 from langchain_openai import ChatOpenAI
 
 from benchmarks.peers.base import SUMMARY_HEADERS, Peer
-from benchmarks.workloads import MODEL, History
 from makeroom.testing import Provider
+from workloads import MODEL, History
 
 
 class _LangChain(Peer):

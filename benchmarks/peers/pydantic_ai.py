@@ -13,9 +13,9 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai_harness.compaction import SummarizingCompaction
 
 from benchmarks.peers.base import SUMMARY_HEADERS, Peer
-from benchmarks.workloads import MODEL, History, Json
-from benchmarks.workloads.conversion import calls_of
 from makeroom.testing import Provider
+from workloads import MODEL, History, Json
+from workloads.conversion import calls_of
 
 
 class Summarise(Peer):

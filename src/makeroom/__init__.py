@@ -4,33 +4,39 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from makeroom._classify import Overflow, classify, register_signature
-    from makeroom._compaction import Compaction
-    from makeroom._errors import (
+    from makeroom._api.manual import acompact, compact, prune
+    from makeroom._api.wrapping import install, status, uninstall, wrap
+    from makeroom._base.errors import (
         ContextOverflowError,
         HistoryError,
         MakeroomError,
         SettingsError,
         UnsupportedClientError,
     )
-    from makeroom._events import Event, Status
-    from makeroom._manual import acompact, compact, prune
-    from makeroom._settings import MemoryFlush, Pruning, Settings
-    from makeroom._wrapping import install, status, uninstall, wrap
+    from makeroom._events.compaction import Compaction
+    from makeroom._events.events import Event, Status
+    from makeroom._overflow.classify import Overflow, classify, register_signature
+    from makeroom._settings.settings import MemoryFlush, Pruning, Settings
+    from makeroom._summary.providers import SummaryRequest, register_compaction_provider
     from makeroom.sessions import Session, TranscriptError, session
-    from makeroom.summary._providers import SummaryRequest, register_compaction_provider
 
 # Each name is imported when it is first used, which keeps `import makeroom` cheap.
 _HOMES = {
-    "_classify": ("Overflow", "classify", "register_signature"),
-    "_errors": ("ContextOverflowError", "HistoryError", "MakeroomError", "SettingsError", "UnsupportedClientError"),
-    "_events": ("Event", "Status"),
-    "_compaction": ("Compaction",),
-    "_manual": ("acompact", "compact", "prune"),
-    "_settings": ("MemoryFlush", "Pruning", "Settings"),
-    "_wrapping": ("install", "status", "uninstall", "wrap"),
+    "_overflow.classify": ("Overflow", "classify", "register_signature"),
+    "_base.errors": (
+        "ContextOverflowError",
+        "HistoryError",
+        "MakeroomError",
+        "SettingsError",
+        "UnsupportedClientError",
+    ),
+    "_events.events": ("Event", "Status"),
+    "_events.compaction": ("Compaction",),
+    "_api.manual": ("acompact", "compact", "prune"),
+    "_settings.settings": ("MemoryFlush", "Pruning", "Settings"),
+    "_api.wrapping": ("install", "status", "uninstall", "wrap"),
     "sessions": ("Session", "TranscriptError", "session"),
-    "summary._providers": ("SummaryRequest", "register_compaction_provider"),
+    "_summary.providers": ("SummaryRequest", "register_compaction_provider"),
 }
 
 __all__ = [
@@ -65,14 +71,14 @@ __all__ = [
 
 def load_ipython_extension(shell: Any) -> None:
     """`%load_ext makeroom` is `install()`, unless that was already called with settings."""
-    from makeroom._wrapping import install, is_installed
+    from makeroom._api.wrapping import install, is_installed
 
     if not is_installed():
         install()
 
 
 def unload_ipython_extension(shell: Any) -> None:
-    from makeroom._wrapping import uninstall
+    from makeroom._api.wrapping import uninstall
 
     uninstall()
 

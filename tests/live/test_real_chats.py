@@ -8,8 +8,8 @@ import openai
 import pytest
 
 import makeroom
-from benchmarks.workloads import ask, korean, plain_chat, text_of
 from support import FRAME, assistant, user
+from workloads import ask, korean, plain_chat, text_of
 
 RULE = "Keep every price in euros."
 OPENING = f"My ticket number is TK-48213. {RULE} What can I do about a late parcel?"

@@ -5,8 +5,8 @@ import json
 import pytest
 import tiktoken
 
-from benchmarks.workloads import korean, plain_chat
-from makeroom import _tokens
+from makeroom._models import tokens as counting
+from workloads import korean, plain_chat
 
 TEXTS = {
     "prose": " ".join(message["content"] for message in plain_chat(40)),
@@ -17,10 +17,10 @@ TEXTS = {
 
 @pytest.mark.parametrize("kind", TEXTS)
 def test_counts_are_near_the_real_ones(tiktoken_cache, monkeypatch, kind):
-    monkeypatch.setattr(_tokens, "_exact", {})
-    _tokens._load("o200k_base")
-    text, count = TEXTS[kind], _tokens.counter_for("gpt-4o")
+    monkeypatch.setattr(counting, "_exact", {})
+    counting._load("o200k_base")
+    text, count = TEXTS[kind], counting.counter_for("gpt-4o")
     encode = tiktoken.get_encoding("o200k_base").encode
     assert count(text[:2000]) == len(encode(text[:2000]))
     assert count(text) == pytest.approx(len(encode(text)), rel=0.1)
-    assert 0.7 < _tokens.estimate(text) / len(encode(text)) < 1.8
+    assert 0.7 < counting.estimate(text) / len(encode(text)) < 1.8

@@ -6,13 +6,13 @@ import threading
 
 import pytest
 
-from benchmarks.workloads import plain_chat, support_desk
 from makeroom.testing import Provider
 from support import Bot, both_loops
+from workloads import plain_chat, support_desk
 
 WORKER = """
 import sys, openai, makeroom
-from benchmarks.workloads import ask, plain_chat
+from workloads import ask, plain_chat
 client = openai.OpenAI(base_url=sys.argv[1] + "/v1", api_key="x")
 ask(makeroom.wrap(client, store=sys.argv[2], context_window=4000), "chat", plain_chat(26))
 """

@@ -6,9 +6,9 @@ from typing import Any
 
 import pytest
 import redis
-
-from makeroom.stores import Store, open_store
 from tests.test_stores import HOUR, Advance, Open, SharedStoreContract
+
+from makeroom._stores import Store, open_store
 
 pytestmark = pytest.mark.live
 

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from makeroom._errors import MakeroomError
+from makeroom._base.errors import MakeroomError
 from makeroom.cli._arguments import parse
 from makeroom.cli._terminal import complain
 

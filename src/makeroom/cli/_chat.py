@@ -5,8 +5,8 @@ import sys
 from argparse import Namespace
 from contextlib import suppress
 
-from makeroom._errors import MakeroomError
-from makeroom._json import Json
+from makeroom._base.errors import MakeroomError
+from makeroom._base.json import Json
 from makeroom.cli._failure import CommandError, require
 from makeroom.cli._keyboard import typed_lines
 from makeroom.cli._models import Model, connect, sdk_for

@@ -4,16 +4,17 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from makeroom._compaction import Compaction
-from makeroom._engine import Engine
-from makeroom._fitting import Fitting
-from makeroom._json import Json
-from makeroom._link import Link
-from makeroom._manual import compact_fitting
-from makeroom._settings import Settings
-from makeroom._steps import Steps
-from makeroom._steps import run as run_steps
-from makeroom._target import Target
+from makeroom._api.manual import compact_draft
+from makeroom._base.json import Json
+from makeroom._base.steps import Steps
+from makeroom._base.steps import run as run_steps
+from makeroom._events.compaction import Compaction
+from makeroom._formats import FORMATS, Format
+from makeroom._models.connection import Connection
+from makeroom._models.endpoint import ModelEndpoint
+from makeroom._pipeline.draft import RequestDraft
+from makeroom._pipeline.engine import Engine
+from makeroom._settings.settings import Settings
 from makeroom.cli._failure import CommandError
 from makeroom.cli._json_text import STDIN
 from makeroom.cli._models import Model, connect
@@ -22,7 +23,6 @@ from makeroom.cli._progress import REJECTED, Progress
 from makeroom.cli._saved import Conversation, read_saved
 from makeroom.cli._settings import read_config
 from makeroom.cli._terminal import as_json, counted, emit, note
-from makeroom.formats import FORMATS, Format
 
 # Not the saved model's own name: an OpenAI one would start the download of a vocabulary.
 _SAVED_MODEL = "saved conversation"
@@ -36,7 +36,7 @@ _SHAPING_SETTINGS = {
 }
 
 
-class _Unplugged(Link):
+class _Unplugged(Connection):
     """Stands for the saved conversation's server, which is never asked anything."""
 
     def __init__(self, form: Format) -> None:
@@ -81,9 +81,9 @@ def _check(arguments: Namespace) -> None:
 def _compact(conversation: Conversation, config: Settings, model: Model | None, arguments: Namespace) -> Json:
     progress = Progress(model)
     engine = Engine(_settings(config, model, conversation).replace(on_event=progress))
-    target = Target(engine, _Unplugged(conversation.format), _SAVED_MODEL, conversation.body)
-    fitting = Fitting(target, conversation.messages, None)
-    compaction = run_steps(compact_fitting(fitting, arguments.focus, arguments.keep_recent_tokens))
+    target = ModelEndpoint(engine, _Unplugged(conversation.format), _SAVED_MODEL, conversation.body)
+    draft = RequestDraft(target, conversation.messages, None)
+    compaction = run_steps(compact_draft(draft, arguments.focus, arguments.keep_recent_tokens))
     if model and progress.fallback not in (None, REJECTED):
         raise CommandError(f"{model.explain(progress.fallback or '')}\nNothing was written.")
     return _report(conversation, compaction, str(model) if model and not progress.fallback else "digest")

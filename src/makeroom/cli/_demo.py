@@ -5,10 +5,10 @@ from argparse import Namespace
 from importlib.util import find_spec
 from typing import Any
 
-from makeroom._classify import classify
-from makeroom._json import Json
-from makeroom._link import PURPOSE_HEADER
-from makeroom._settings import Settings
+from makeroom._base.json import Json
+from makeroom._models.connection import PURPOSE_HEADER
+from makeroom._overflow.classify import classify
+from makeroom._settings.settings import Settings
 from makeroom.cli import _story
 from makeroom.cli._demo_view import check_carried, heading, row, show_events, show_request
 from makeroom.cli._failure import CommandError, install_command

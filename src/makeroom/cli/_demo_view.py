@@ -4,12 +4,12 @@ import shutil
 import textwrap
 from collections.abc import Sequence
 
-from makeroom._events import Event
-from makeroom._json import Json
+from makeroom._base.json import Json
+from makeroom._events.events import Event
+from makeroom._history.frame import find_frame, read_frame
 from makeroom.cli import _story
 from makeroom.cli._failure import CommandError
 from makeroom.cli._terminal import Style, counted, say
-from makeroom.summary._frame import find_frame, read_frame
 
 _LABEL = 12
 _WIDEST = 110

@@ -5,7 +5,7 @@ import sys
 from importlib import metadata
 from importlib.util import find_spec
 
-from makeroom._errors import MakeroomError
+from makeroom._base.errors import MakeroomError
 
 
 class CommandError(MakeroomError):

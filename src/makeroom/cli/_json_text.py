@@ -10,8 +10,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from makeroom._formats.reading import MOST_NESTING
 from makeroom.cli._failure import CommandError
-from makeroom.formats._reading import MOST_NESTING
 
 MOST_BYTES = 64 * 2**20
 STDIN = "-"

@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from makeroom._config import split_model
-from makeroom._errors import MakeroomError
-from makeroom._json import Json, field
-from makeroom._reporting import describe
-from makeroom._settings import Settings
-from makeroom._wrapping import wrap
+from makeroom._api.wrapping import wrap
+from makeroom._base.errors import MakeroomError
+from makeroom._base.json import Json, field
+from makeroom._events.reporter import describe
+from makeroom._formats import Format
+from makeroom._settings.files import split_model
+from makeroom._settings.settings import Settings
 from makeroom.cli._failure import CommandError, require
 from makeroom.cli._terminal import excerpt
-from makeroom.formats import Format
 from makeroom_adapters import adapter_for, named_client
 
 _KEYS = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY", "openrouter": "OPENROUTER_API_KEY"}

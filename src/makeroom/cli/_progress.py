@@ -1,6 +1,6 @@
 """The library's events as lines on standard error, so that a slow summary is not a silent one."""
 
-from makeroom._events import Event
+from makeroom._events.events import Event
 from makeroom.cli._models import Model
 from makeroom.cli._terminal import note
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from makeroom._errors import HistoryError
-from makeroom._json import Json
+from makeroom._base.errors import HistoryError
+from makeroom._base.json import Json
+from makeroom._formats import ANTHROPIC, CHAT, OLLAMA, RESPONSES, Format
+from makeroom._formats.reading import MOST_NESTING, detect, plain_items
 from makeroom.cli._failure import CommandError
 from makeroom.cli._json_text import JsonText, Value
 from makeroom.cli._terminal import as_json, excerpt
-from makeroom.formats import ANTHROPIC, CHAT, OLLAMA, RESPONSES, Format
-from makeroom.formats._reading import MOST_NESTING, detect, plain_items
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _HISTORY_KEYS = ("messages", "input")

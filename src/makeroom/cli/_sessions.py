@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from makeroom._json import Json
+from makeroom._base.json import Json
 from makeroom.cli import _sessions_view as view
 from makeroom.cli._failure import require
 from makeroom.cli._settings import session_settings

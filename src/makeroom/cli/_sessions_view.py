@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from pathlib import Path
 
-from makeroom._json import Json
+from makeroom._base.json import Json
+from makeroom._formats import CHAT, FORMATS, Format
 from makeroom.cli._chart import draw
 from makeroom.cli._terminal import counted, excerpt, note, say
-from makeroom.formats import CHAT, FORMATS, Format
 from makeroom.sessions import CallRecord, CompactionRecord, Hit, SessionInfo
 
 _WIDEST = 120

@@ -6,7 +6,7 @@ import warnings
 from argparse import Namespace
 from pathlib import Path
 
-from makeroom._settings import Settings
+from makeroom._settings.settings import Settings
 from makeroom.cli._terminal import note
 
 _OUR_TABLE = re.compile(rb"^\s*\[tool\.makeroom[.\]]", re.MULTILINE)

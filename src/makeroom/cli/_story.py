@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from makeroom._json import Json
+from makeroom._base.json import Json
 
 REFERENCE = "HX-48213-KQ"
 RULE = "Never book anything without asking me first."

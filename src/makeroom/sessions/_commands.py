@@ -2,8 +2,8 @@
 
 import re
 
-from makeroom._compaction import Compaction
-from makeroom._events import Status
+from makeroom._events.compaction import Compaction
+from makeroom._events.events import Status
 from makeroom.sessions._entries import Position
 from makeroom.sessions._state import State
 

@@ -10,8 +10,8 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import AwareDatetime, Field, TypeAdapter
 
-from makeroom._errors import MakeroomError
-from makeroom._json import Json, plain
+from makeroom._base.errors import MakeroomError
+from makeroom._base.json import Json, plain
 
 VERSION = 1
 

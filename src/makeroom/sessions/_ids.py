@@ -9,8 +9,8 @@ import hashlib
 import json
 from typing import Any
 
-from makeroom._json import Json, dump
-from makeroom.formats import Format, Piece
+from makeroom._base.json import Json, dump
+from makeroom._formats import Format, Piece
 
 LONG_TURN_CHARS = 24
 _MARK_LENGTH = 16

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from operator import countOf
 
-from makeroom._history import History
-from makeroom._plan import ACKNOWLEDGEMENT, OMISSION
+from makeroom._history.history import History
+from makeroom._history.plan import ACKNOWLEDGEMENT, OMISSION
 from makeroom.sessions._entries import Compacted
 from makeroom.sessions._ids import digest, is_system, link, mark, mark_of, stem
 from makeroom.sessions._journal import Journal
@@ -67,7 +67,7 @@ class Placer:
         return placement
 
     def _read(self, history: History) -> None:
-        before, now = history.digests([min(len(self._marks), len(history)), len(history)])
+        before, now = history.prefix_hashes([min(len(self._marks), len(history)), len(history)])
         self.fresh = before != self._digest
         marks = [] if self.fresh else self._marks
         added = [mark(history.format, history.unframed(index)) for index in range(len(marks), len(history))]

@@ -4,10 +4,10 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from makeroom._errors import SettingsError
-from makeroom._json import Json
-from makeroom._steps import Invoke
-from makeroom.formats import FORMATS
+from makeroom._base.errors import SettingsError
+from makeroom._base.json import Json
+from makeroom._base.steps import Invoke
+from makeroom._formats import FORMATS
 from makeroom.sessions._search import RECALL_OPENING, RECALL_TOOL, Hit
 
 _DESCRIPTION = (

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from makeroom._engine import Engine
-from makeroom._fitting import Fitting
-from makeroom._json import Json
-from makeroom._reporting import Tally
-from makeroom._steps import Invoke, Steps
+from makeroom._base.json import Json
+from makeroom._base.steps import Invoke, Steps
+from makeroom._events.reporter import Tally
+from makeroom._pipeline.draft import RequestDraft
+from makeroom._pipeline.engine import Engine
+from makeroom._summary.state import SummaryState
 from makeroom.sessions._entries import Compacted, Position
 from makeroom.sessions._folder import folder_name
 from makeroom.sessions._journal import DiskJournal, Journal
@@ -26,7 +27,6 @@ from makeroom.sessions._writing import (
     new_messages,
     reply_messages,
 )
-from makeroom.summary._memo import Memo
 
 _CALLS_BETWEEN_GUARDS = 2
 _MOSTLY_CARRIED = 0.75
@@ -61,7 +61,7 @@ class Recording:
         self._placer = shared.placer
         self._journal = journal = shared.journal
         self._disk = journal if isinstance(journal, DiskJournal) else None
-        self._placements: WeakKeyDictionary[Fitting, Placement] = WeakKeyDictionary()
+        self._placements: WeakKeyDictionary[RequestDraft, Placement] = WeakKeyDictionary()
 
     @property
     def tally(self) -> Tally:
@@ -71,35 +71,35 @@ class Recording:
     def notes_folder(self) -> Path | None:
         return self._disk.folder.path / "memory" if self._disk else None
 
-    def before(self, fitting: Fitting) -> Steps[bool]:
-        opened: _Opened = yield Invoke(partial(self._open, fitting))
-        self._placements[fitting] = opened.placement
+    def before(self, draft: RequestDraft) -> Steps[bool]:
+        opened: _Opened = yield Invoke(partial(self._open, draft))
+        self._placements[draft] = opened.placement
         if opened.restored:
-            yield from withdraw_plans(fitting, opened.placement, opened.current)
+            yield from withdraw_plans(draft, opened.placement, opened.current)
         if opened.spare:
-            yield from seed_memo(fitting, opened.placement, opened.spare)
+            yield from seed_memo(draft, opened.placement, opened.spare)
         if opened.current:
-            yield from seed_plan(fitting, opened.placement, opened.current)
+            yield from seed_plan(draft, opened.placement, opened.current)
         return opened.oversized
 
-    def accepted(self, fitting: Fitting, *, manual: bool = False) -> Steps[None]:
-        placement = self._placements.get(fitting)
+    def accepted(self, draft: RequestDraft, *, manual: bool = False) -> Steps[None]:
+        placement = self._placements.get(draft)
         if placement is None:  # The disk failed before the call, and may work now.
-            placement = self._placements[fitting] = (yield Invoke(partial(self._open, fitting))).placement
-        memo, cut = fitting.memo, fitting.plan.cut
-        if cut and not memo and compaction_id(placement, fitting) not in self._journal.state.compactions:
-            memo = yield from self.engine.records.find_memo(fitting.history, cut, cut)
-        yield Invoke(partial(self._accept, fitting, placement, memo, manual))
+            placement = self._placements[draft] = (yield Invoke(partial(self._open, draft))).placement
+        memo, cut = draft.memo, draft.plan.cut
+        if cut and not memo and compaction_id(placement, draft) not in self._journal.state.compactions:
+            memo = yield from self.engine.records.find_memo(draft.history, cut, cut)
+        yield Invoke(partial(self._accept, draft, placement, memo, manual))
 
-    def replied(self, fitting: Fitting, reply: list[Json]) -> Steps[None]:
-        if reply and (placement := self._placements.get(fitting)):
-            yield Invoke(partial(self._reply, fitting, placement, reply))
+    def replied(self, draft: RequestDraft, reply: list[Json]) -> Steps[None]:
+        if reply and (placement := self._placements.get(draft)):
+            yield Invoke(partial(self._reply, draft, placement, reply))
 
-    def _open(self, fitting: Fitting) -> _Opened:
+    def _open(self, draft: RequestDraft) -> _Opened:
         """The caller's messages are stored before they are sent, so that a failed call loses none."""
         journal = self._journal
         with journal.writing():
-            placement = self._placer.place(fitting.history, journal)
+            placement = self._placer.place(draft.history, journal)
             journal.append(new_messages(placement, journal.state))
             current, spare = in_force(placement, journal.state), None
             if self._placer.fresh:
@@ -119,41 +119,41 @@ class Recording:
             return False
         return disk.active_bytes >= (max(limit, 2 * carried) if carried > _MOSTLY_CARRIED * limit else limit)
 
-    def _accept(self, fitting: Fitting, placement: Placement, memo: Memo | None, manual: bool) -> None:
-        journal, id = self._journal, compaction_id(placement, fitting)
-        tokens = None if manual else round(fitting.meter.read(fitting.view))
+    def _accept(self, draft: RequestDraft, placement: Placement, memo: SummaryState | None, manual: bool) -> None:
+        journal, id = self._journal, compaction_id(placement, draft)
+        tokens = None if manual else round(draft.meter.read(draft.view))
         position = Position(type="position" if manual else "call", head=placement.head, compaction=id, tokens=tokens)
         with journal.writing():
             if journal.state.header.first != placement.conversation:
                 return
-            if fitting.plan.cut and not fitting.compacted and id not in journal.state.compactions:
+            if draft.plan.cut and not draft.compacted and id not in journal.state.compactions:
                 journal.deepen()
-            context = changed_context(fitting, journal.state)
-            if not fitting.plan.cut or id in journal.state.compactions:
+            context = changed_context(draft, journal.state)
+            if not draft.plan.cut or id in journal.state.compactions:
                 journal.append([*context, position])
                 return
             journal.append(context)
-            memo = memo or Memo.from_frame(fitting.plan.frame)
-            self._compact(fitting, new_compaction(placement, fitting, memo, journal.state, manual=manual), position)
+            memo = memo or SummaryState.from_frame(draft.plan.frame)
+            self._compact(draft, new_compaction(placement, draft, memo, journal.state, manual=manual), position)
 
-    def _compact(self, fitting: Fitting, compaction: Compacted, position: Position) -> None:
+    def _compact(self, draft: RequestDraft, compaction: Compacted, position: Position) -> None:
         disk, settings = self._disk, self.engine.settings
         if disk:
-            with fitting.reporter.guard("checkpoint"):
+            with draft.reporter.guard("checkpoint"):
                 earlier = Position(head=position.head, compaction=compaction.previous)
                 entries = disk.consult(lambda state: View.at(state, earlier).entries(state))
                 disk.save_checkpoint(compaction.number, entries, settings.max_checkpoint_bytes)
         self._journal.append([compaction, position], durable=True)
         if disk and settings.truncate_after_compaction:
-            with fitting.reporter.guard("rotating the transcript"):
+            with draft.reporter.guard("rotating the transcript"):
                 disk.rotate(disk.consult(lambda state: View.at(state, position).without_retries().entries(state)))
 
-    def _reply(self, fitting: Fitting, placement: Placement, reply: list[Json]) -> None:
+    def _reply(self, draft: RequestDraft, placement: Placement, reply: list[Json]) -> None:
         journal = self._journal
         with journal.writing():
             state = journal.state
             if state.header.first == placement.conversation:
                 messages = reply_messages(placement, state, reply)
-                position = Position(type="reply", head=messages[-1].id, compaction=compaction_id(placement, fitting))
+                position = Position(type="reply", head=messages[-1].id, compaction=compaction_id(placement, draft))
                 new = [message for message in messages if message.id not in state.nodes]
-                journal.append([*changed_context(fitting, state), *new, position], durable=True)
+                journal.append([*changed_context(draft, state), *new, position], durable=True)

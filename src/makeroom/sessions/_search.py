@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from makeroom._errors import SettingsError
-from makeroom._json import Json
-from makeroom.formats import FORMATS
+from makeroom._base.errors import SettingsError
+from makeroom._base.json import Json
+from makeroom._formats import FORMATS
 from makeroom.sessions._entries import Message
 from makeroom.sessions._state import ArchivedError, State
 from makeroom.sessions._view import View

@@ -2,18 +2,18 @@
 
 import sys
 
-from makeroom._fitting import Fitting
-from makeroom._plan import Plan
-from makeroom._records import ANY_MODEL
-from makeroom._steps import Steps
+from makeroom._base.steps import Steps
+from makeroom._history.plan import Plan
+from makeroom._pipeline.draft import RequestDraft
+from makeroom._pipeline.records import ANY_MODEL
+from makeroom._summary.state import SummaryState
 from makeroom.sessions._entries import Compacted
 from makeroom.sessions._placing import Placement
-from makeroom.summary._memo import Memo
 
 
-def seed_plan(fitting: Fitting, placement: Placement, compaction: Compacted) -> Steps[None]:
+def seed_plan(draft: RequestDraft, placement: Placement, compaction: Compacted) -> Steps[None]:
     """Put the compaction in force for this list, unless the store has it or a later one."""
-    history, records, scope = fitting.history, fitting.engine.records, fitting.target.window.scope
+    history, records, scope = draft.history, draft.engine.records, draft.target.window.scope
     cut = _cut(placement, compaction)
     if not cut or (cut == len(history) and not compaction.manual):
         return
@@ -30,21 +30,21 @@ def seed_plan(fitting: Fitting, placement: Placement, compaction: Compacted) -> 
         covered=max(cut, found.covered),
         made_at=len(history),
     )
-    yield from seed_memo(fitting, placement, compaction)
+    yield from seed_memo(draft, placement, compaction)
     yield from records.save_plan(history, scope, plan)
 
 
-def seed_memo(fitting: Fitting, placement: Placement, compaction: Compacted) -> Steps[None]:
+def seed_memo(draft: RequestDraft, placement: Placement, compaction: Compacted) -> Steps[None]:
     """Leave the summary where the core finds it, should it need to make room."""
     if cut := _cut(placement, compaction):
         state = compaction.state
-        memo = Memo(cut, compaction.summary, state.first_request, tuple(state.rules), tuple(state.facts))
-        yield from fitting.engine.records.save_memo(fitting.history, memo)
+        memo = SummaryState(cut, compaction.summary, state.first_request, tuple(state.rules), tuple(state.facts))
+        yield from draft.engine.records.save_memo(draft.history, memo)
 
 
-def withdraw_plans(fitting: Fitting, placement: Placement, current: Compacted | None) -> Steps[None]:
+def withdraw_plans(draft: RequestDraft, placement: Placement, current: Compacted | None) -> Steps[None]:
     """Void the plans that cut more than `current` does. Their summaries stay, should room be needed again."""
-    history, records, scope = fitting.history, fitting.engine.records, fitting.target.window.scope
+    history, records, scope = draft.history, draft.engine.records, draft.target.window.scope
     cut = (_cut(placement, current) if current else None) or 0
     for _ in range(len(history)):
         found = yield from records.find_plan(history, scope)

@@ -9,19 +9,19 @@ from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
 
-from makeroom._compaction import Compaction
-from makeroom._engine import Engine
-from makeroom._errors import SettingsError, UnsupportedClientError
-from makeroom._events import Status
-from makeroom._fitting import Fitting
-from makeroom._json import Json
-from makeroom._manual import compact_fitting
-from makeroom._recorder import recorders
-from makeroom._reporting import Reporter, Tally
-from makeroom._steps import Invoke, Steps, arun, run
-from makeroom._target import Target
-from makeroom._wrapping import engine_of
-from makeroom.formats import FORMATS
+from makeroom._api.manual import compact_draft
+from makeroom._api.wrapping import engine_of
+from makeroom._base.errors import SettingsError, UnsupportedClientError
+from makeroom._base.json import Json
+from makeroom._base.steps import Invoke, Steps, arun, run
+from makeroom._events.compaction import Compaction
+from makeroom._events.events import Status
+from makeroom._events.reporter import Reporter, Tally
+from makeroom._formats import FORMATS
+from makeroom._models.endpoint import ModelEndpoint
+from makeroom._pipeline.draft import RequestDraft
+from makeroom._pipeline.engine import Engine
+from makeroom._pipeline.recorder import recorders
 from makeroom.sessions._commands import NEW_REPLY, compact_reply, parse, status_reply
 from makeroom.sessions._entries import Context
 from makeroom.sessions._folder import Folder, folder_name, need_filelock
@@ -142,17 +142,17 @@ class Session(Readable):
         if not (view.tail or (view.compaction and focus)):
             summary, tokens = (view.compaction.summary, view.compaction.tokens_after) if view.compaction else ("", 0)
             return Compaction(items, summary, tokens, tokens, [], [], [], {}, {})
-        fitting = Fitting(self._target(context), items, self._recording)
-        yield from self._recording.before(fitting)
-        compaction = yield from compact_fitting(fitting, focus, None)
-        yield from self._recording.accepted(fitting, manual=True)
+        draft = RequestDraft(self._target(context), items, self._recording)
+        yield from self._recording.before(draft)
+        compaction = yield from compact_draft(draft, focus, None)
+        yield from self._recording.accepted(draft, manual=True)
         return replace(compaction, messages=(yield Invoke(self.messages)))
 
-    def _target(self, context: Context) -> Target:
+    def _target(self, context: Context) -> ModelEndpoint:
         adapter, form = adapter_for(self._client), FORMATS[context.format]
         if form not in adapter.formats:
             raise UnsupportedClientError(f"this session is in the {form.name} format, which {adapter.sdk} cannot send")
-        return Target(self._engine, adapter.link(self._client, form), context.model, context.options)
+        return ModelEndpoint(self._engine, adapter.link(self._client, form), context.model, context.options)
 
 
 def _snapshot(state: State) -> tuple[Context | None, View, list[Json]]:

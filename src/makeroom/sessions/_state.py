@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from makeroom._json import Json
-from makeroom.formats import FORMATS
+from makeroom._base.json import Json
+from makeroom._formats import FORMATS
 from makeroom.sessions._entries import Compacted, Context, Entry, Header, Message, Position
 from makeroom.sessions._ids import stem
 

@@ -4,7 +4,7 @@ import copy
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from makeroom._json import Json
+from makeroom._base.json import Json
 from makeroom.sessions._entries import Compacted, Position
 from makeroom.sessions._state import State
 

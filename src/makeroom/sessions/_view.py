@@ -4,10 +4,10 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple, Self
 
-from makeroom._history import History
-from makeroom._json import Json
-from makeroom._plan import Plan, render
-from makeroom.formats import FORMATS
+from makeroom._base.json import Json
+from makeroom._formats import FORMATS
+from makeroom._history.history import History
+from makeroom._history.plan import Plan, render
 from makeroom.sessions._entries import Compacted, Entry, Message, Position
 from makeroom.sessions._ids import is_repeat, is_system, stem
 from makeroom.sessions._state import State

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import cast
 
-from makeroom._fitting import Fitting
-from makeroom._json import Json, dump
-from makeroom.formats import FORMATS, Format
+from makeroom._base.json import Json, dump
+from makeroom._formats import FORMATS, Format
+from makeroom._pipeline.draft import RequestDraft
+from makeroom._summary.state import SummaryState
 from makeroom.sessions._entries import Carried, Compacted, Context, FormatName, Message
 from makeroom.sessions._ids import digest, link, mark, mark_of, squashed, stem
 from makeroom.sessions._placing import Placement
 from makeroom.sessions._state import ArchivedError, State
-from makeroom.summary._memo import Memo
 
 
 def new_messages(placement: Placement, state: State) -> list[Message]:
@@ -44,27 +44,29 @@ def reply_messages(placement: Placement, state: State, reply: Sequence[Json]) ->
     return entries
 
 
-def changed_context(fitting: Fitting, state: State) -> list[Context]:
-    form, like, old = fitting.history.format, fitting.target.like, state.context
+def changed_context(draft: RequestDraft, state: State) -> list[Context]:
+    form, like, old = draft.history.format, draft.target.like, state.context
     options = form.routing(like)
-    new = Context(format=_name(form), model=fitting.target.model, options=options, system=fitting.history.head)
+    new = Context(format=_name(form), model=draft.target.model, options=options, system=draft.history.head)
     return [] if old and _essence(old) == _essence(new) else [new]
 
 
-def compaction_id(placement: Placement, fitting: Fitting) -> str | None:
+def compaction_id(placement: Placement, draft: RequestDraft) -> str | None:
     """Of the compaction in force. The same one has the same id in the full list and in a resumed one."""
-    if fitting.plan.cut:
-        return digest(f"{placement.id_before(fitting.plan.cut)} {fitting.plan.frame}")
+    if draft.plan.cut:
+        return digest(f"{placement.id_before(draft.plan.cut)} {draft.plan.frame}")
     return placement.base.id if placement.base else None
 
 
-def new_compaction(placement: Placement, fitting: Fitting, memo: Memo, state: State, *, manual: bool) -> Compacted:
-    plan, ids = fitting.plan, placement.ids
+def new_compaction(
+    placement: Placement, draft: RequestDraft, memo: SummaryState, state: State, *, manual: bool
+) -> Compacted:
+    plan, ids = draft.plan, placement.ids
     cut = max(plan.cut, placement.start)
     previous = in_force(placement, state) or placement.base
-    before, after = fitting.compacted or _sizes(fitting)
+    before, after = draft.compacted or _sizes(draft)
     return Compacted(
-        id=compaction_id(placement, fitting) or "",
+        id=compaction_id(placement, draft) or "",
         number=state.compaction_count + 1,
         previous=previous.id if previous else None,
         manual=manual,
@@ -122,9 +124,9 @@ class _LeftBranch:
         return {"text_of": ids}
 
 
-def _sizes(fitting: Fitting) -> tuple[int, int]:
-    history = fitting.history
-    return round(fitting.meter.request(history.head + history.items)), round(fitting.tokens)
+def _sizes(draft: RequestDraft) -> tuple[int, int]:
+    history = draft.history
+    return round(draft.meter.request(history.head + history.items)), round(draft.tokens)
 
 
 def _essence(context: Context) -> bytes:

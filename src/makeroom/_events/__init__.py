@@ -1,0 +1,1 @@
+"""What makeroom tells its user: events, logs, spans and HTML."""

@@ -1,0 +1,133 @@
+"""Anthropic Messages, where calls, results and thinking are blocks inside messages."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import orjson
+
+from makeroom._base.json import Json, as_text, field
+from makeroom._formats.base import Format, Kind, Piece
+from makeroom._formats.content import block_piece, blocks, content_pieces, result_pieces, with_text
+
+_THINKING = ("thinking", "redacted_thinking")
+_INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_ENCRYPTED_CHARS_PER_TOKEN = 6
+
+
+class Anthropic(Format):
+    name = "anthropic"
+    fixed_keys = ("system", "tools")
+    system_may_lead = False
+
+    def history(self, body: Json) -> list[Json] | None:
+        return None if body.get("thread") or body.get("compaction") is not None else super().history(body)
+
+    def needs_thinking(self, body: Json) -> bool:
+        return bool(field(body, "thinking", "type") == "enabled")
+
+    def question(self, like: Json, model: str, instructions: str, text: str, output_tokens: int) -> Json:
+        return {
+            "model": model,
+            "system": instructions,
+            "messages": [self.message("user", text)],
+            "max_tokens": output_tokens,
+            **{key: like[key] for key in ("inference_geo", "metadata") if key in like},
+        }
+
+    def kind(self, item: Json) -> Kind:
+        for block in blocks(item.get("content")):
+            if block.get("type") == "tool_result":
+                return "result"
+            if block.get("type") == "compaction" and (block.get("content") or block.get("encrypted_content")):
+                return "anchor"
+        return super().kind(item)
+
+    def pieces(self, item: Json) -> list[Piece]:
+        content = item.get("content")
+        if not isinstance(content, list):
+            return content_pieces(content)
+        return [piece for block in content for piece in _block_pieces(block)]
+
+    def with_result(self, item: Json, slot: int, text: str) -> Json:
+        content = list(item["content"])
+        index = [i for i, block in enumerate(content) if _block_pieces(block)[0].kind == "result"][slot]
+        block = content[index]
+        if block["type"] not in ("tool_result", "mcp_tool_result"):
+            return item
+        content[index] = {**block, "content": with_text(block.get("content"), text, self.text_type)}
+        return {**item, "content": content}
+
+    def without_thinking(self, items: list[Json]) -> list[Json]:
+        return [_without_thinking(item) if type(item.get("content")) is list else item for item in items]
+
+    def usage(self, event: Any) -> int | None:
+        usage = field(event, "usage") or field(event, "message", "usage")
+        # A server tool makes the server read the input several times, and later counts add them up.
+        served = field(usage, "server_tool_use", "web_search_requests") or field(usage, "iterations")
+        served = served or any(_is_served(block) for block in field(event, "content") or ())
+        return None if served else sum(field(usage, name) or 0 for name in _INPUT_COUNTS)
+
+    def opens_stream(self, event: Json) -> bool:
+        return event.get("type") in ("message_start", "ping")
+
+    def ends_stream(self, event: Json) -> bool:
+        return event.get("type") == "message_stop"
+
+    def assemble(self, events: Sequence[Json]) -> Json:
+        content: dict[int, Json] = {}
+        for event in events:
+            if event.get("type") == "content_block_start":
+                content[event["index"]] = dict(event["content_block"])
+            elif event.get("type") == "content_block_delta":
+                _merge_delta(content[event["index"]], event["delta"])
+        for block in content.values():
+            if arguments := block.pop("partial_json", None):
+                block["input"] = orjson.loads(arguments)
+        return {"content": list(content.values())}
+
+    def reply_items(self, reply: Json) -> list[Json]:
+        content = [
+            {key: value for key, value in block.items() if value is not None and key != "parsed_output"}
+            for block in blocks(reply.get("content"))
+        ]
+        return [{"role": "assistant", "content": content}] if content else []
+
+    def ending(self, reply: Json) -> tuple[bool, int | None]:
+        cut_off = reply.get("stop_reason") in ("max_tokens", "model_context_window_exceeded", "refusal")
+        return cut_off, field(reply, "usage", "output_tokens")
+
+
+def _block_pieces(block: Any) -> list[Piece]:
+    kind = field(block, "type") or ""
+    if kind.endswith("tool_use"):
+        return [Piece("call", as_text(block.get("input")), as_text(block.get("name")), as_text(block.get("id")))]
+    if kind == "web_search_tool_result":
+        hits = blocks(block.get("content"))
+        sealed = sum(len(hit.get("encrypted_content") or "") for hit in hits) // _ENCRYPTED_CHARS_PER_TOKEN
+        text = "\n".join(f"{hit.get('title')} {hit.get('url')}" for hit in hits)
+        return [Piece("result", text, link=as_text(block.get("tool_use_id")), tokens=sealed)]
+    if kind.endswith("tool_result"):
+        return result_pieces(block.get("content"), "", block.get("tool_use_id"))
+    if kind in _THINKING:
+        sealed = len(block.get("data") or "") // _ENCRYPTED_CHARS_PER_TOKEN
+        return [Piece("hidden", as_text(block.get("thinking")), tokens=sealed)]
+    return [block_piece(block)]
+
+
+def _is_served(block: Any) -> bool:
+    return field(block, "type") in ("server_tool_use", "mcp_tool_use")
+
+
+def _without_thinking(item: Json) -> Json:
+    content = [block for block in item["content"] if field(block, "type") not in _THINKING]
+    if len(content) == len(item["content"]):
+        return item
+    return {**item, "content": content or [{"type": "text", "text": "(no reply)"}]}
+
+
+def _merge_delta(block: Json, delta: Json) -> None:
+    for key, value in delta.items():
+        if key == "citation":
+            block["citations"] = [*(block.get("citations") or ()), value]
+        elif key != "type" and isinstance(value, str):
+            block[key] = (block.get(key) or "") + value

@@ -1,0 +1,160 @@
+"""The questions that a wire format answers, with the answers that most formats share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from makeroom._base.json import Json, field
+from makeroom._formats.content import Piece, content_pieces, unmarked, with_text, without_media
+
+__all__ = ["Answer", "Format", "Kind", "Piece"]
+
+Kind: TypeAlias = Literal["system", "user", "assistant", "result", "anchor"]
+"""An anchor is the provider's own compaction: opaque, never dropped, and ahead of ours."""
+
+_ROUTING = ("provider", "inference_geo", "chat_template_kwargs", "thinking")
+_KINDS: dict[Any, Kind] = {
+    "system": "system",
+    "developer": "system",
+    "user": "user",
+    "tool": "result",
+    "function": "result",
+}
+
+
+class Answer(NamedTuple):
+    """The reply to a request of our own."""
+
+    text: str
+    cut_off: bool
+    input_tokens: int
+    output_tokens: int
+
+
+class Format(ABC):
+    """Reads and edits one format. An edit returns a new item and keeps the fields that it does not know."""
+
+    name: str
+    history_key = "messages"
+    text_type = "text"
+    fixed_keys: tuple[str, ...] = ("tools",)
+    """The other parts of a request that take up room in the window."""
+    output_keys: tuple[str, ...] = ("max_tokens",)
+    system_may_lead = True
+    """Whether a system message may come before the first user message."""
+
+    # The request
+
+    def history(self, body: Json) -> list[Json] | None:
+        """The conversation in a request, or None if the request is not ours to shorten."""
+        items = body.get(self.history_key)
+        return items if isinstance(items, list) else list(items) if isinstance(items, tuple) else None
+
+    def output_tokens(self, body: Json) -> int:
+        return next((body[key] for key in self.output_keys if isinstance(body.get(key), int)), 0)
+
+    def variant(self, body: Json) -> str:
+        """Whatever in the request changes the size of the window."""
+        return ""
+
+    def routing(self, body: Json) -> Json:
+        """The options that a summary by hand needs, to go where the conversation goes and keep its thinking."""
+        return {key: body[key] for key in _ROUTING if key in body}
+
+    def needs_thinking(self, body: Json) -> bool:
+        """Whether an open tool turn must keep its thinking."""
+        return False
+
+    @abstractmethod
+    def question(self, like: Json, model: str, instructions: str, text: str, output_tokens: int) -> Json:
+        """A plain request of our own. Only routing and window options are taken from the request `like`."""
+
+    # Items
+
+    def kind(self, item: Json) -> Kind:
+        return _KINDS.get(item.get("role"), "assistant")
+
+    @abstractmethod
+    def pieces(self, item: Json) -> list[Piece]: ...
+
+    def glued(self, previous: Json, item: Json) -> bool:
+        """Whether two neighbours need each other, apart from being a call and its result."""
+        return False
+
+    def canonical(self, items: Sequence[Json]) -> Sequence[Json]:
+        """The items without what callers move around from call to call."""
+        return [
+            unmarked(item) if type(item.get("content")) is list or "cache_control" in item else item for item in items
+        ]
+
+    def as_sent(self, item: Json) -> Json:
+        """A caller's item as its SDK would send it, so that both have one fingerprint."""
+        return item
+
+    def message(self, role: str, text: str) -> Json:
+        return {"role": role, "content": text}
+
+    def text(self, item: Json) -> str:
+        return "\n\n".join(piece.text for piece in self.pieces(item) if piece.kind == "text")
+
+    def with_lead(self, item: Json, text: str) -> Json:
+        """A user message with `text` ahead of its own content."""
+        content = item.get("content")
+        if isinstance(content, list):
+            return {**item, "content": [{"type": self.text_type, "text": text}, *content]}
+        return {**item, "content": f"{text}\n\n{content}" if content else text}
+
+    def without_lead(self, item: Json, text: str) -> Json:
+        """The reverse of `with_lead`."""
+        content = item["content"]
+        if isinstance(content, str):
+            return {**item, "content": content.removeprefix(text).removeprefix("\n\n")}
+        rest = content_pieces(content)[0].text.removeprefix(text).removeprefix("\n\n")
+        return {**item, "content": [*([{**content[0], "text": rest}] if rest else []), *content[1:]]}
+
+    def with_result(self, item: Json, slot: int, text: str) -> Json:
+        """The item with new text for its `slot`-th result piece; unchanged if that one cannot be edited."""
+        if self.kind(item) != "result":
+            return item
+        return {**item, "content": with_text(item.get("content"), text, self.text_type)}
+
+    def without_media(self, item: Json) -> Json:
+        return {**item, "content": without_media(item["content"], self.text_type)} if "content" in item else item
+
+    def without_thinking(self, items: list[Json]) -> list[Json]:
+        """The items without the blocks that an edit before them has made invalid."""
+        return items
+
+    # Replies. A reply or an event may be a dict or the SDK's object, except where it is typed as Json.
+
+    def error(self, event: Any) -> Any:
+        """The error in a reply or event that came with HTTP 200, if there is one."""
+        return field(event, "error")
+
+    @abstractmethod
+    def usage(self, event: Any) -> int | None:
+        """The size of the input, if this reply or event states it."""
+
+    @abstractmethod
+    def opens_stream(self, event: Json) -> bool:
+        """Whether an event carries no content, so that it can be held back."""
+
+    @abstractmethod
+    def ends_stream(self, event: Json) -> bool: ...
+
+    @abstractmethod
+    def assemble(self, events: Sequence[Json]) -> Json:
+        """The reply that a stream amounts to."""
+
+    @abstractmethod
+    def reply_items(self, reply: Json) -> list[Json]:
+        """What a caller would append to its history."""
+
+    @abstractmethod
+    def ending(self, reply: Json) -> tuple[bool, int | None]:
+        """Whether a reply was cut off, and its output tokens."""
+
+    def answer(self, reply: Json) -> Answer:
+        cut_off, written = self.ending(reply)
+        text = "\n".join(filter(None, map(self.text, self.reply_items(reply))))
+        return Answer(text, cut_off, self.usage(reply) or 0, written or 0)

@@ -1,0 +1,132 @@
+"""OpenAI Responses, where messages, reasoning, calls and outputs are all items of one list."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from makeroom._base.json import Json, as_text, field
+from makeroom._formats.base import Format, Kind, Piece
+from makeroom._formats.content import IMAGE_TOKENS, blocks, content_pieces, result_pieces, with_text, without_media
+
+_NOT_OURS = ("previous_response_id", "conversation", "background")
+_TOOL_LISTS = ("additional_tools", "mcp_list_tools")
+_BOOKKEEPING = ("type", "id", "call_id", "status", "name", "output", "outputs", "result", "results")
+_ENCRYPTED_CHARS_PER_TOKEN = 8
+# A screenshot is a required field, so a shed one becomes a single pixel.
+_PIXEL = (
+    "data:image/png;base64,"
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
+
+
+class Responses(Format):
+    name = "responses"
+    history_key = "input"
+    text_type = "input_text"
+    fixed_keys = ("instructions", "tools", "text")
+    output_keys = ("max_output_tokens",)
+
+    def history(self, body: Json) -> list[Json] | None:
+        if any(body.get(key) for key in _NOT_OURS):
+            return None
+        if isinstance(body.get("input"), str):
+            return [self.message("user", body["input"])]
+        items = super().history(body)
+        return None if items and field(items[-1], "type") == "compaction_trigger" else items
+
+    def question(self, like: Json, model: str, instructions: str, text: str, output_tokens: int) -> Json:
+        return {
+            "model": model,
+            "instructions": instructions,
+            "input": [self.message("user", text)],
+            "max_output_tokens": max(output_tokens, 16),
+            "store": False,
+            **{key: like[key] for key in ("provider", "user") if key in like},
+        }
+
+    def kind(self, item: Json) -> Kind:
+        kind = item.get("type") or "message"
+        if kind == "compaction":
+            return "anchor"
+        if kind in _TOOL_LISTS:
+            return "system"
+        return "result" if kind.endswith(("_output", "_approval_response")) else super().kind(item)
+
+    def pieces(self, item: Json) -> list[Piece]:
+        kind = item.get("type") or "message"
+        if kind == "message":
+            return content_pieces(item.get("content"))
+        if kind in ("reasoning", "compaction"):
+            sealed = len(item.get("encrypted_content") or "") // _ENCRYPTED_CHARS_PER_TOKEN
+            return [Piece("hidden", as_text(item.get("content") or item.get("summary") or None), tokens=sealed)]
+        if kind in _TOOL_LISTS:
+            return [Piece("hidden", as_text(item))]
+        link = item.get("call_id") or item.get("approval_request_id") or item.get("id")
+        if self.kind(item) == "result":
+            return result_pieces(item.get("output", item.get("tools")), item.get("name"), link)
+        return _call_pieces(item, as_text(item.get("name") or kind), as_text(link))
+
+    def glued(self, previous: Json, item: Json) -> bool:
+        if previous.get("type") == "reasoning":
+            return True
+        if self.kind(previous) != "assistant" or self.kind(item) != "assistant":
+            return False
+        # Everything in one response may depend on the reasoning that opened it.
+        return not ("role" in previous and ("role" in item or item.get("type") == "reasoning"))
+
+    def message(self, role: str, text: str) -> Json:
+        return {"type": "message", "role": role, "content": text}
+
+    def with_result(self, item: Json, slot: int, text: str) -> Json:
+        output = item.get("output")
+        if item.get("type") == "shell_call_output" and blocks(output):
+            return {**item, "output": [{**blocks(output)[-1], "stdout": text, "stderr": ""}]}
+        return {**item, "output": with_text(output, text, self.text_type)} if isinstance(output, str | list) else item
+
+    def without_media(self, item: Json) -> Json:
+        if item.get("type") == "computer_call_output":
+            return {**item, "output": {"type": "computer_screenshot", "image_url": _PIXEL}}
+        if "output" in item:
+            return {**item, "output": without_media(item["output"], self.text_type)}
+        return super().without_media(item)
+
+    def error(self, event: Any) -> Any:
+        if field(event, "type") == "error":
+            return event
+        return field(event, "error") or field(event, "response", "error")
+
+    def usage(self, event: Any) -> int | None:
+        reply = field(event, "response") or event
+        # A hosted tool makes the server read the input several times, and the usage adds them up.
+        kinds = {field(item, "type") for item in field(reply, "output") or ()}
+        own = kinds <= {"message", "reasoning", "function_call", "custom_tool_call"}
+        return field(reply, "usage", "input_tokens") if own else None
+
+    def opens_stream(self, event: Json) -> bool:
+        return event.get("type") in ("response.created", "response.queued", "response.in_progress", "keepalive")
+
+    def ends_stream(self, event: Json) -> bool:
+        return event.get("type") in ("response.completed", "response.incomplete")
+
+    def assemble(self, events: Sequence[Json]) -> Json:
+        done = [event["item"] for event in events if event.get("type") == "response.output_item.done"]
+        return {"output": field(events[-1], "response", "output") or done}
+
+    def reply_items(self, reply: Json) -> list[Json]:
+        return blocks(reply.get("output"))
+
+    def ending(self, reply: Json) -> tuple[bool, int | None]:
+        return reply.get("status") == "incomplete", field(reply, "usage", "output_tokens")
+
+
+def _call_pieces(item: Json, tool: str, link: str) -> list[Piece]:
+    """A call of any family. One that the server ran holds its own output."""
+    arguments = item.get("arguments") or item.get("input")
+    rest = {key: value for key, value in item.items() if key not in _BOOKKEEPING}
+    call = Piece("call", as_text(arguments or rest), tool, link)
+    if item.get("type") == "image_generation_call":
+        return [call, Piece("hidden", tokens=IMAGE_TOKENS)]
+    if item.get("output") or item.get("approval_request_id"):
+        # The result comes first so that it pairs with the approval request, which has the same link.
+        return [*result_pieces(item.get("output"), tool, link), call]
+    found = item.get("results") or item.get("outputs")
+    return [call, Piece("result", as_text(found), tool, link)] if found else [call]

@@ -1,0 +1,152 @@
+"""A caller's message list, read without being changed: its fingerprints, its steps and its text."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from makeroom._base.json import Json, dump
+from makeroom._base.passage import Passage
+from makeroom._base.recent import Recent
+from makeroom._formats import Format, Kind, Piece
+from makeroom._history.frame import find_frame
+
+_HASHED_AT_ONCE = 512
+
+_known: Recent[str, str] = Recent(8_192)
+"""Fingerprints by the hash of the items as the caller spelled them, since taking out cache marks is slow."""
+
+
+class Result(NamedTuple):
+    """One tool result: the `slot`-th in the item at `position`."""
+
+    position: int
+    slot: int
+    passage: Passage
+
+
+class History:
+    """Indices count from the first item after the leading system messages, which may change from call to call."""
+
+    def __init__(self, form: Format, items: Sequence[Json]) -> None:
+        self.format = form
+        start = next((i for i, item in enumerate(items) if form.kind(item) != "system"), len(items))
+        self.head = list(items[:start])
+        self.items = list(items[start:])
+        self._prefix_hashes: dict[int, str] = {}
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def prefix_hashes(self, counts: Iterable[int]) -> list[str]:
+        """A fingerprint of the first `count` items, for each count, in one pass."""
+        counts = list(counts)
+        spellings = self._hashes(set(counts) - self._prefix_hashes.keys(), lambda items: items)
+        self._prefix_hashes.update({count: known for count, raw in spellings.items() if (known := _known.get(raw))})
+        if new := spellings.keys() - self._prefix_hashes.keys():
+            for count, digest in self._hashes(new, self.format.canonical).items():
+                self._prefix_hashes[count] = digest
+                _known.put(spellings[count], digest)
+        return [self._prefix_hashes[count] for count in counts]
+
+    def _hashes(self, counts: Iterable[int], view: Callable[[Sequence[Json]], Sequence[Json]]) -> dict[int, str]:
+        state, done, hashes = hashlib.sha256(), 0, {}
+        for count in sorted(counts):
+            for start in range(done, count, _HASHED_AT_ONCE):
+                state.update(memoryview(dump(view(self.items[start : min(start + _HASHED_AT_ONCE, count)])))[1:-1])
+                state.update(b",")
+            hashes[count], done = state.hexdigest()[:40], count
+        return hashes
+
+    def prefix_hash(self, count: int) -> str:
+        return self.prefix_hashes([count])[0]
+
+    @cached_property
+    def kinds(self) -> list[Kind]:
+        return [self.format.kind(item) for item in self.items]
+
+    @cached_property
+    def pieces(self) -> list[tuple[Piece, ...]]:
+        """The pieces of each item, apart from an inherited frame."""
+        return [tuple(self.format.pieces(self.unframed(index))) for index in range(len(self))]
+
+    @cached_property
+    def inherited(self) -> tuple[int, str]:
+        """The place and text of our frame, if the caller sent back a compacted list. Otherwise (-1, "")."""
+        for index, item in enumerate(self.items):
+            if self.format.kind(item) == "user":
+                first = self.format.pieces(item)[:1]
+                frame = find_frame(first[0].text) if first and first[0].kind == "text" else ""
+                return (index, frame) if frame else (-1, "")
+        return -1, ""
+
+    def unframed(self, index: int) -> Json:
+        place, frame = self.inherited
+        return self.format.without_lead(self.items[index], frame) if index == place else self.items[index]
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """Where each step starts. A step is the least that can stay or go: a message, or calls with their results."""
+        inside = bytearray(len(self))
+        for result, call, _ in self._pairs:
+            inside[call + 1 : result + 1] = b"\1" * (result - call)
+        glued, items = self.format.glued, self.items
+        return [
+            index
+            for index, kind in enumerate(self.kinds)
+            if index == 0 or not (kind == "result" or inside[index] or glued(items[index - 1], items[index]))
+        ]
+
+    @cached_property
+    def _pairs(self) -> list[tuple[int, int, Piece]]:
+        """For each result in order: its index, its call's index, and that call. Ids can repeat or be absent."""
+        pairs = []
+        waiting: list[tuple[int, Piece]] = []
+        latest: dict[str, tuple[int, Piece]] = {}
+        for index, pieces in enumerate(self.pieces):
+            if waiting and self.kinds[index] != "result":
+                waiting = []
+            for piece in pieces:
+                if piece.kind == "call":
+                    waiting.append((index, piece))
+                    latest[piece.link] = (index, piece)
+                elif piece.kind == "result":
+                    found = latest.get(piece.link) if piece.link else waiting.pop(0) if waiting else None
+                    pairs.append((index, *(found or (index, Piece("call")))))
+        return pairs
+
+    @cached_property
+    def results(self) -> dict[int, list[Result]]:
+        """The tool results in each item that has any, with the calls that they answer."""
+        calls = (call for _, _, call in self._pairs)
+        found: dict[int, list[Result]] = {}
+        for index in dict.fromkeys(index for index, _, _ in self._pairs):
+            own = (piece for piece in self.pieces[index] if piece.kind == "result")
+            found[index] = [
+                Result(index, slot, Passage("result", piece.text, call.tool or piece.tool, call.text))
+                for slot, (piece, call) in enumerate(zip(own, calls, strict=False))
+            ]
+        return found
+
+    def passages(self, indices: Iterable[int]) -> Iterator[Passage]:
+        for index in indices:
+            kind, results = self.kinds[index], iter(self.results.get(index, ()))
+            for piece in self.pieces[index]:
+                if piece.kind == "result":
+                    yield next(results).passage
+                elif piece.kind == "call":
+                    yield Passage("call", piece.text, piece.tool)
+                elif piece.kind == "text" and piece.text:
+                    # Text beside a tool result is in a user message, so it is the user's.
+                    yield Passage("user" if kind == "result" else "assistant" if kind == "anchor" else kind, piece.text)
+
+    def is_request(self, index: int) -> bool:
+        """Whether the item holds something that the user wrote or attached."""
+        pieces = self.pieces[index]
+        if self.kinds[index] == "user":
+            return index != self.inherited[0] or any(piece.text or piece.tokens for piece in pieces)
+        return self.kinds[index] == "result" and any(piece.kind == "text" for piece in pieces)
+
+    def turn_start(self, before: int) -> int | None:
+        """The last user message ahead of `before`."""
+        return next((index for index in reversed(range(before)) if self.kinds[index] == "user"), None)

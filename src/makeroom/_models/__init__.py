@@ -1,0 +1,1 @@
+"""Models on servers: their windows, token counts, and requests of our own to them."""

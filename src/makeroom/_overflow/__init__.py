@@ -1,0 +1,1 @@
+"""Recognises the errors that a smaller request would cure."""

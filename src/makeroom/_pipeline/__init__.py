@@ -1,0 +1,1 @@
+"""One call: make room, send, and recover from an overflow."""

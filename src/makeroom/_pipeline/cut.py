@@ -1,0 +1,128 @@
+"""Where a history is cut, and which items from before the cut must stay."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+from makeroom._history.history import History
+from makeroom._models.counter import TokenCounter
+
+_FEW_SYSTEM_MESSAGES = 3
+
+
+class Cutter:
+    def __init__(self, history: History, meter: TokenCounter, pinned: Collection[int], *, needs_thinking: bool) -> None:
+        self._history = history
+        self._meter = meter
+        self._pinned = pinned
+        self._needs_thinking = needs_thinking
+
+    @cached_property
+    def pending(self) -> int | None:
+        """The user message that is being answered, unless the history ends with a finished reply."""
+        history = self._history
+        last = max((index for index, kind in enumerate(history.kinds) if kind != "system"), default=None)
+        if last is None:
+            return None
+        called = any(piece.kind == "call" for piece in history.pieces[last])
+        return history.turn_start(last + 1) if history.kinds[last] != "assistant" or called else None
+
+    @cached_property
+    def latest(self) -> int:
+        """The cut that keeps only the last step."""
+        history = self._history
+        return next((start for start in reversed(history.starts) if history.kinds[start] != "system"), 0)
+
+    def choose(self, after: int, tail: float, room: float) -> int:
+        """The earliest cut from `after` on whose tail is within `tail` tokens. The last step always stays."""
+        history = self._history
+        request = self._turn_of(len(history))
+        best, size, end = self._question_start(room), 0.0, len(history)
+        for start in reversed(history.starts):
+            size, end = size + self._size(i for i in range(start, end) if i != request), start
+            if start < after or size > tail:
+                break
+            turn = None if history.kinds[start] == "user" else self._turn_of(start)
+            split = self._size([] if turn is None or turn == request else [turn])
+            if history.kinds[start] != "system" and size + split <= tail:
+                best = min(best, start)
+        return max(best, after)
+
+    def kept(self, cut: int, room: float) -> tuple[int, ...]:
+        """Pinned steps, the provider's own compaction, later system messages, and the request of a split turn."""
+        history = self._history
+        anchor = max((index for index in range(cut) if history.kinds[index] == "anchor"), default=-1)
+        wanted = {anchor, *self._pinned, *self.requests(cut), *self._systems(cut, room)}
+        steps = (self._step(index) for index in wanted if 0 <= index < cut)
+        return tuple(sorted({index for step in steps for index in step if index >= anchor}))
+
+    def requests(self, cut: int) -> list[int]:
+        """What must stay of the turn that `cut` splits."""
+        history = self._history
+        following = next((kind for kind in history.kinds[cut:] if kind != "system"), None)
+        turn = self._turn_of(cut) if following else self.pending
+        if turn is None or following == "user":
+            return []
+        said = self._said_beside_results(turn)
+        newer = [] if said is None or said >= cut else [said]
+        thought = [turn + 1] if self._needs_thinking and turn == self.pending and turn + 1 < cut < len(history) else []
+        return [turn, *newer, *thought]
+
+    def floor(self) -> float:
+        """The tokens that nothing can remove."""
+        history = self._history
+        request = history.turn_start(len(history))
+        steps = (self._step(index) for index in {*self._pinned, *self._prompt, *([] if request is None else [request])})
+        items = [history.unframed(index) for index in {index for step in steps for index in step}]
+        said = self._said_beside_results(request or 0)
+        items += [] if said is None else [history.format.message("user", history.format.text(history.items[said]))]
+        return self._meter.request([*history.head, *items])
+
+    def _said_beside_results(self, turn: int) -> int | None:
+        """Where results come in user messages, so can a newer request."""
+        later = reversed(range(turn + 1, len(self._history)))
+        return next((index for index in later if self._history.is_request(index)), None)
+
+    def _question_start(self, room: float) -> int:
+        """A question may be several user messages in a row, such as a document and what to do with it."""
+        kinds, start = self._history.kinds, self.latest
+        while start and kinds[start] == kinds[start - 1] == "user":
+            start -= 1
+        return start if self._size(range(start, len(kinds))) <= room else self.latest
+
+    def _systems(self, cut: int, room: float) -> list[int]:
+        """The newest that fit a share of the room, and always those that are more than text, such as added tools.
+
+        A few such messages are instructions. Many are context for their own turns, and get a smaller share.
+        """
+        history, chosen = self._history, [*self._prompt]
+        places = [index for index, kind in enumerate(history.kinds) if kind == "system" and index not in chosen]
+        budget = room * (0.4 if len(places) <= _FEW_SYSTEM_MESSAGES else 0.125)
+        for index in reversed([index for index in places if index < cut]):
+            size = self._size([index])
+            if size <= budget or any(piece.kind != "text" for piece in history.pieces[index]):
+                chosen.append(index)
+                budget -= size
+        return chosen
+
+    @cached_property
+    def _prompt(self) -> list[int]:
+        """System messages that follow a greeting, but come before the user has spoken."""
+        kinds = self._history.kinds[: self._users[0] if self._users else 0]
+        return [index for index, kind in enumerate(kinds) if kind == "system"]
+
+    @cached_property
+    def _users(self) -> list[int]:
+        return [index for index, kind in enumerate(self._history.kinds) if kind == "user"]
+
+    def _turn_of(self, index: int) -> int | None:
+        place = bisect_right(self._users, index - 1)
+        return self._users[place - 1] if place else None
+
+    def _step(self, index: int) -> range:
+        starts = self._history.starts
+        place = bisect_right(starts, index)
+        return range(starts[place - 1], starts[place] if place < len(starts) else len(self._history))
+
+    def _size(self, indices: Iterable[int]) -> float:
+        return self._meter.items(self._history.items[index] for index in indices)
