@@ -112,7 +112,7 @@ def test_counts_in_a_reason_start_no_time_series(otel):
 def test_in_a_process_of_its_own(provider, code):
     start = """
 import makeroom, openai
-from tests.test_telemetry import Collector, send, trace
+from tests.events.test_telemetry import Collector, send, trace
 talk = lambda: send(makeroom.wrap(openai.OpenAI()))
 """
     with provider.serve() as url:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 import redis
-from tests.test_stores import HOUR, Advance, Open, SharedStoreContract
+from tests.stores.test_stores import HOUR, Advance, Open, SharedStoreContract
 
 from makeroom._stores import Store, open_store
 
