@@ -21,7 +21,7 @@ from openai.types.responses import ResponseErrorEvent, ResponseFailedEvent
 from makeroom._base.errors import ContextOverflowError
 from makeroom._overflow import classify as classifying
 from makeroom._overflow import error_text, signatures
-from makeroom._overflow.classify import Overflow, classify, register_signature
+from makeroom._overflow.classify import Overflow, classify, classify_with_allowance, register_signature
 
 TOO_LONG = "prompt is too long: 9000 tokens > 8192 maximum"
 OVER = Overflow("context", 8192, 9000)
@@ -105,6 +105,7 @@ def test_reads_the_window_and_the_input_size(message: str) -> None:
         ("Codex ran out of room in the model's context window.", None, None),
         ("The request content exceeds the internal limit of the large model", None, None),
         ("Prompt 超长", None, None),
+        ("请压缩上下文后重试", None, None),
         ("入力がコンテキストの上限を超えています", None, None),
         ("입력 토큰이 한도를 초과했습니다", None, None),
         ("El prompt excede el límite de contexto", None, None),
@@ -176,7 +177,15 @@ def test_rate_limits_count_only_when_waiting_cannot_help(message: str, expected:
         "Invalid 'input[3].call_id': string too long. Expected a string with maximum length 64",
         "tools.0.description: tool description input is too long",
         "messages.0.content.1.image.source.base64: image exceeds 5 MB maximum: 7850880 bytes > 5242880 bytes",
-        "Prompt too long; exceeded max image count",
+        "At most 0 image(s) may be provided in one request.",
+        "You have sent too many messages to the model. Please try again later.",
+        "You have reached your limit of 50 messages",
+        "Invalid 'tools': array too long. Expected an array with maximum length 128",
+        "Invalid 'messages[3].tool_calls': array too long. Expected an array with maximum length 128",
+        "A maximum of 4 blocks with cache_control may be provided. Found 5.",
+        "At least one of the image dimensions exceed max allowed size: 8000 pixels",
+        "[Errno 24] Too many open files",
+        "You can generate at most 4 images at a time",
         "context deadline exceeded",
         "Model context window too small (minimum is 128k tokens)",
         "Prediction aborted due to token repeat limit reached",
@@ -203,6 +212,62 @@ def test_rate_limits_count_only_when_waiting_cannot_help(message: str, expected:
 )
 def test_lookalikes(message: str) -> None:
     assert classify(body(message)) is None
+
+
+@pytest.mark.parametrize(
+    ("message", "cap"),
+    [
+        ("Too much media: 0 document pages + 103 images > 100", 100),
+        ("too many images and documents: 19 + 5 > 20", 20),
+        ("messages: too many images: image_count > 20", 20),
+        ("At most 5 image(s) may be provided in one request.", 5),
+        ("request contains 52 images, exceeding the maximum of 50 allowed per request", 50),
+        ("Too many images in request. Max is 10.", 10),
+        ("too many images; at most 16 are allowed", 16),
+        ("Too many images in request: 11 images provided, but the model supports a maximum of 10 images.", 10),
+        ("500 too many images in the message, max allowed is 16", 16),
+        ("Image count 5 exceeds limit 4 per request.", 4),
+        ("Total number of images exceeds the maximum allowed of 8.", 8),
+        ("You can't include more than 5 documents in a request.", 5),
+        ("请求中的图像过多: 提供了 11 个图像，但模型最多支持 10 个图像。", 10),
+        ("At least one of the image dimensions exceed max allowed size for many-image requests: 2000 pixels", 20),
+        ("Prompt too long; exceeded max image count", None),
+    ],
+)
+def test_a_cap_on_attachments(message: str, cap: int | None) -> None:
+    overflow = classify(body(message), status=400)
+    assert overflow == Overflow("media_count")
+    assert overflow.cap == cap
+
+
+@pytest.mark.parametrize(
+    ("message", "cap"),
+    [
+        ("Invalid 'input': array too long. Expected an array with maximum length 200, but got length 213", 200),
+        ("'$.messages' is too long. Maximum length is 2048, but got 4970 items.", 2048),
+        ("messages may contain at most 256 entries", 256),
+        ("[Manifest M301] `messages` array exceeds maximum length of 1000.", 1000),
+        ("messages: List should have at most 1000 items after validation, not 1003", 1000),
+        ("Too many messages in the request", None),
+    ],
+)
+def test_a_cap_on_messages_is_no_window(message: str, cap: int | None) -> None:
+    public, detailed = classify(body(message)), classify_with_allowance(body(message))
+    assert (public, detailed) == (Overflow("context"), Overflow("item_count"))
+    assert [overflow.cap for overflow in (public, detailed) if overflow] == [cap, cap]
+
+
+def test_a_stated_window_holds_under_an_account_status() -> None:
+    assert classify(body("k3-256k supports only 256K context."), status=401) == Overflow("context", 256_000)
+    assert classify(body("This key supports only the small models."), status=401) is None
+
+
+def test_the_window_as_a_stop_reason_counts_only_without_content() -> None:
+    stop = "model_context_window_exceeded"
+    assert classify({"error": {"stop_reason": stop}}) == Overflow("context")
+    assert classify({"choices": [{"finish_reason": stop, "message": {"content": ""}}]}) == Overflow("context")
+    assert classify({"choices": [{"finish_reason": stop, "message": {"content": "Half a"}}]}) is None
+    assert classify({"stop_reason": stop, "content": [{"type": "text", "text": "Half a"}]}) is None
 
 
 def test_status_decides_only_when_the_wording_does_not() -> None:
@@ -385,7 +450,7 @@ WORDS = st.sampled_from([*TOO_LONG.split(), "exceeds", "max_tokens", "1.5k", "1.
 @settings(derandomize=True, deadline=None)
 @given(st.lists(WORDS | st.text(max_size=3)).map(" ".join))
 def test_no_text_needs_the_safety_net(text: str) -> None:
-    found = classifying._by_table(signatures.normalise(error_text.text_of(text)), None)
+    found = classifying._by_table(error_text.normalise(error_text.text_of(text)), None)
     assert found is None or all(size is None or size > 0 for size in (found.limit, found.used))
 
 

@@ -4,11 +4,11 @@ import logging
 import re
 import threading
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import get_args
 
-from makeroom._overflow.error_sizes import Sizes, parse_count, read_sizes
-from makeroom._overflow.error_text import status_of, text_of
+from makeroom._overflow.error_sizes import Sizes, parse_count, read_cap, read_sizes
+from makeroom._overflow.error_text import normalise, status_of, text_of
 from makeroom._overflow.signatures import (
     ACCOUNT_STATUSES,
     CERTAIN,
@@ -17,7 +17,6 @@ from makeroom._overflow.signatures import (
     Kind,
     Signature,
     compiled,
-    normalise,
 )
 
 __all__ = ["Kind", "Overflow", "classify", "register_signature"]
@@ -39,11 +38,15 @@ class Overflow:
     - `"output_budget"`: the input fits, but not together with the requested output.
     - `"payload_bytes"`: the request is over a cap in bytes or characters.
     - `"rate_limit_size"`: this one request is over the whole per-minute allowance, so waiting cannot help.
+    - `"media_count"`: the request holds too many images or documents.
+    - `"item_count"`: the request holds too many messages. `classify` reports this as `"context"`.
     """
     limit: int | None = None
     """The window in tokens, if the error states it. A byte cap or a per-minute allowance is not a window."""
     used: int | None = None
     """The size of the input in tokens, without the requested output, if the error states it."""
+    cap: int | None = field(default=None, compare=False)
+    """How many attachments or messages one request may hold, if the error says. Each page of a PDF may count as one."""
 
 
 def classify(error: object, *, status: int | None = None) -> Overflow | None:
@@ -52,6 +55,16 @@ def classify(error: object, *, status: int | None = None) -> Overflow | None:
     `error` is an exception, a stream event or an error body (dict, list, text or bytes).
     `status` is the HTTP status, for an error that does not carry its own.
     """
+    overflow = classify_with_allowance(error, status)
+    if overflow and overflow.kind == "item_count":
+        return Overflow("context", cap=overflow.cap)
+    if overflow and overflow.kind == "rate_limit_size":
+        return Overflow("rate_limit_size")
+    return overflow
+
+
+def classify_with_allowance(error: object, status: int | None = None) -> Overflow | None:
+    """`classify` in the detail that recovery needs: a rate limit has its figures, and `"item_count"` is a kind."""
     try:
         text = text_of(error)
         return _by_registered(text) or _by_table(normalise(text), status or status_of(error))
@@ -61,19 +74,11 @@ def classify(error: object, *, status: int | None = None) -> Overflow | None:
         return None
 
 
-def classify_with_allowance(error: object) -> Overflow | None:
-    """The same, but a rate limit has its figures too. They serve one call, and are no window."""
-    overflow = classify(error)
-    if overflow and overflow.kind == "rate_limit_size":
-        return _over_whole_allowance(normalise(text_of(error))) or overflow
-    return overflow
-
-
 def register_signature(pattern: str | re.Pattern[str], *, kind: Kind = "context") -> None:
     """Teach `classify` another wording, which then wins over everything built in.
 
     The pattern is searched for in the error's messages and codes; a string is matched in any letter case.
-    Groups named `limit` and `used` are read as numbers. Registering a pattern again only updates its kind.
+    Groups named `limit`, `used` and `cap` are read as numbers. Registering a pattern again only updates its kind.
     """
     global _registered
     if kind not in get_args(Kind):
@@ -98,16 +103,15 @@ def _checked(pattern: object) -> re.Pattern[str]:
 def _by_registered(text: str) -> Overflow | None:
     for regex, kind in reversed(_registered.items()):
         if match := regex.search(text):
-            groups = match.groupdict()
-            return Overflow(kind, parse_count(groups.get("limit")), parse_count(groups.get("used")))
+            return Overflow(kind, *(parse_count(match.groupdict().get(name)) for name in ("limit", "used", "cap")))
     return None
 
 
 def _by_table(text: str, status: int | None) -> Overflow | None:
     if found := _first_match(CERTAIN, text):
         return _overflow(*found)
-    if _over_whole_allowance(text):
-        return Overflow("rate_limit_size")
+    if overflow := _over_whole_allowance(text):
+        return overflow
     if status in ACCOUNT_STATUSES:
         return None
     if found := _first_match(LIKELY, text):
@@ -125,7 +129,11 @@ def _first_match(signatures: Iterable[Signature], text: str) -> tuple[Signature,
 def _overflow(signature: Signature, match: re.Match[str]) -> Overflow | None:
     if signature.kind is None:
         return None
-    if signature.kind != "context" or not signature.counts_tokens:
+    if signature.kind in ("media_count", "item_count"):
+        return Overflow(signature.kind, cap=read_cap(match.string))
+    if signature.kind == "rate_limit_size":
+        return _over_whole_allowance(match.string) or Overflow("rate_limit_size")
+    if signature.kind != "context":
         return Overflow(signature.kind)
     if limit := parse_count(match.groupdict().get("limit")):
         return Overflow("context", limit)

@@ -58,6 +58,13 @@ _ROLES: tuple[tuple[_Role, str], ...] = (
     ("input", rf"# \(?(?:{INPUT}|tokens)|#{_IS_OVER}|(?:当前|实际|输入|请求)[^\d\n,，。]{{0,12}}#"),
 )
 
+_CAP = (
+    rf"(?:>|\b(?:at most|up to|only|max(?:imum)?|limit(?:ed to)?|allowed|{OVER})|最多|上限|超[过過出])"
+    r"[^\d\n,;.>]{0,45}(\d{1,7}|\bone\b)(?!\d)"
+)
+# Anthropic's smaller pixel cap applies from the 21st image. Its error does not give that number.
+_IMAGES_AT_FULL_SIZE = 20
+
 
 class Sizes(NamedTuple):
     """Token counts. `used` is the input alone."""
@@ -90,6 +97,14 @@ def read_sizes(text: str) -> Sizes:
     # Gateways repeat the upstream message, so each part counts once.
     used = sum(set(found.get("part", ()))) or first.get("input") or _input_share(text, total, output)
     return Sizes(first.get("limit") or None, used or None, output, total)
+
+
+def read_cap(text: str) -> int | None:
+    """How many attachments or messages normalised text says that a request may hold."""
+    if "many-image" in text:
+        return _IMAGES_AT_FULL_SIZE
+    cap = compiled(_CAP).search(text)
+    return parse_count(cap[1].replace("one", "1")) or None if cap else None
 
 
 def parse_count(text: str | None) -> int | None:

@@ -13,6 +13,9 @@ _MAX_TEXT = 16_000
 _MAX_DECODES = 24
 _MAX_ECHOES = 200
 
+_STOP_FIELDS = ("stop_reason", "stopReason", "finish_reason", "native_finish_reason")
+_WINDOW_STOP = "model_context_window_exceeded"
+
 _ECHO_FIELDS = (
     "inputs?|instructions|messages|contents?|prompt|system|text|tools|functions|tool_calls|arguments|output|delta"
     "|item|part|request|request_body|payload|ctx|failed_generation|flagged_input|stop_reason|(?:native_)?finish_reason"
@@ -32,6 +35,23 @@ _ECHO_START = (
 )
 _LEXEME = r"""(?s)"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|`[^`]*+`?|[\[\]{}(),\\]"""
 
+_REWRITES = (
+    (r"https?://[^\s\"']+|\\+[nrt]", " "),
+    # Servers spell the output allowance in many ways. It ends up as the only word with an underscore.
+    (r"(?i)(?<![a-z_])max_?(?:(?:new|completion|output)_?)?tokens?(?:_to_sample|_?count)?(?![a-z_])", "\0"),
+    (r"(?i)\b(?:max_gen_len|max_output_len(?:gth)?|num_predict|n_predict)\b", "\0"),
+    (r"(?i)\bmax tokens(?= (?:value|must|should|cannot|is too|param))", "\0"),
+    (r"(?<=[a-z])(?=[A-Z][a-z])|_", " "),
+    ("\0", "max_tokens"),
+    (r"&gt;|\\+u003e", ">"),
+    (r"&lt;|\\+u003c", "<"),
+    (r"&#39;|&quot;|[`'\"’\\*]", ""),
+    (r"(?<=\d)[,\u00a0\u202f](?=\d{3}(?!\d))", ""),
+    (r"(?<=\d)\.0\b(?!\.\d)", ""),
+    (r"(?<=\d)-(?=tokens?\b)", " "),
+    (r"[^\S\n]+", " "),
+)
+
 
 def status_of(error: object) -> int | None:
     """The HTTP status that an SDK exception or a response carries."""
@@ -46,6 +66,13 @@ def text_of(error: object) -> str:
     """The messages and codes in an error, one to a line, outermost first."""
     passages = dict.fromkeys(_shorten(_without_echoes(passage)).strip() for passage in _passages(error))
     return "\n".join(filter(None, passages))[:_MAX_TEXT]
+
+
+def normalise(text: str) -> str:
+    """Lower-case words without quotes, links or thousands separators; `snake_case` and `CamelCase` are split."""
+    for pattern, replacement in _REWRITES:
+        text = re.sub(pattern, replacement, text)
+    return text.lower()
 
 
 def _passages(error: object) -> Iterator[str]:
@@ -84,9 +111,19 @@ def _fields(body: Mapping[object, object]) -> Iterator[tuple[str, object]]:
     if body.get("object") == "response" or "instructions" in body:
         yield "error", body.get("error")
         return
+    if _stopped_empty_at_window(body):
+        yield "reason", _WINDOW_STOP
     for key, value in islice(body.items(), _MAX_VALUES):
         if isinstance(key, str) and not re.fullmatch(_ECHO_FIELDS, field := key[:64].lower()):
             yield field, value
+
+
+def _stopped_empty_at_window(body: Mapping[object, object]) -> bool:
+    """Whether the body gives the window as its stop reason. With content, it is a reply that was cut off."""
+    message = body.get("message")
+    reply = message if isinstance(message, Mapping) else body
+    has_content = reply.get("content") or reply.get("tool_calls")
+    return not has_content and any(body.get(name) == _WINDOW_STOP for name in _STOP_FIELDS)
 
 
 def _contents(value: object) -> object:

@@ -8,7 +8,7 @@ import re
 from functools import cache
 from typing import Literal, NamedTuple
 
-Kind = Literal["context", "output_budget", "payload_bytes", "rate_limit_size"]
+Kind = Literal["context", "output_budget", "payload_bytes", "rate_limit_size", "media_count", "item_count"]
 
 
 class Signature(NamedTuple):
@@ -18,32 +18,6 @@ class Signature(NamedTuple):
     """None marks a look-alike. Whether "context" is really "output_budget" is settled later, by the numbers."""
     pattern: str
     """A group named `limit` is the window, and then no other number in the text is read."""
-    counts_tokens: bool = True
-
-
-_REWRITES = (
-    (r"https?://[^\s\"']+|\\+[nrt]", " "),
-    # Servers spell the output allowance in many ways. It ends up as the only word with an underscore.
-    (r"(?i)(?<![a-z_])max_?(?:(?:new|completion|output)_?)?tokens?(?:_to_sample|_?count)?(?![a-z_])", "\0"),
-    (r"(?i)\b(?:max_gen_len|max_output_len(?:gth)?|num_predict|n_predict)\b", "\0"),
-    (r"(?i)\bmax tokens(?= (?:value|must|should|cannot|is too|param))", "\0"),
-    (r"(?<=[a-z])(?=[A-Z][a-z])|_", " "),
-    ("\0", "max_tokens"),
-    (r"&gt;|\\+u003e", ">"),
-    (r"&lt;|\\+u003c", "<"),
-    (r"&#39;|&quot;|[`'\"’\\*]", ""),
-    (r"(?<=\d)[,\u00a0\u202f](?=\d{3}(?!\d))", ""),
-    (r"(?<=\d)\.0\b(?!\.\d)", ""),
-    (r"(?<=\d)-(?=tokens?\b)", " "),
-    (r"[^\S\n]+", " "),
-)
-
-
-def normalise(text: str) -> str:
-    """Lower-case words without quotes, links or thousands separators; `snake_case` and `CamelCase` are split."""
-    for pattern, replacement in _REWRITES:
-        text = re.sub(pattern, replacement, text)
-    return text.lower()
 
 
 @cache
@@ -59,6 +33,14 @@ def _context(provider: str, *wordings: str) -> Signature:
 
 def _bytes(provider: str, *wordings: str) -> Signature:
     return Signature(provider, "payload_bytes", "|".join(wordings))
+
+
+def _media(provider: str, *wordings: str) -> Signature:
+    return Signature(provider, "media_count", "|".join(wordings))
+
+
+def _items(provider: str, *wordings: str) -> Signature:
+    return Signature(provider, "item_count", "|".join(wordings))
 
 
 def _lookalike(provider: str, *wordings: str) -> Signature:
@@ -100,6 +82,15 @@ _MEMORY = r"\b(?:memory|v?ram)\b"
 _MEDIA = r"\b(?:images?|files?|pdfs?|audio|videos?|documents?|media|pixels)\b"
 _ONE_ATTACHMENT = r"(?:image|file|pdf|audio|video)(?: content| size)?"
 _COUNTABLE = r"(?:images?|media|tools|functions|files|documents|pages|blocks)\b"
+_ATTACHMENTS = (
+    r"(?:(?:input|inline|attached) )?(?:image|media|document|pdf|video|audio|attachment|file)s?\b"
+    r"(?! (?:size|tokens?|bytes|pixels|dimensions?|frames|ids?|search|descriptors?|handles?)\b)"
+)
+_HISTORY = r"\b(?:messages|input|contents)"
+_ITEMS = r"(?:items?|entries|elements|messages)\b"
+_UP_TO = r"\b(?:at most|up to|more than|max(?:imum)?(?: of)?|limit(?: of|ed to)|(?:supports?|allows?) only)"
+_NAMES_NO_SIZE = rf"^(?!.*(?:{_TOKENS}|{_BYTES}|{WINDOW})).*?"
+_SHORTEN = r"(?:reduce|shorten|please (?:compact|compress|trim))"
 _MODEL_LIMIT = r"\bmodels?\b~(?:limit|max|capacity)|(?:limit|capacity) (?:of|for)~\bmodel\b"
 _CHINESE_INPUT = r"(?:上下文|输入|輸入|提示词|对话|消息|内容|文本|prompt|token)[^\n。]{0,25}"
 _CHINESE_OVER = r"超[过過出][^\n。]{0,25}"
@@ -127,6 +118,7 @@ CERTAIN = (
     _context("OpenAI, Groq, Z.ai, LiteLLM", r"context (?:length|window) exceeded"),
     _context("Anthropic", r"prompt is too long: \d+ tokens"),
     _context("Gemini, Vertex", r"input token count~(?:exceeds the maximum number of|model only supports)"),
+    _context("Kimi", r"(?:supports? only|only supports?)~(?<![\w.-])(?P<limit>\d+[km]?)(?: tokens?)?(?: of)? context"),
     _context("llama.cpp, Together", rf"^(?!.*max_tokens).*?(?:{INPUT}|request|tokens)~{OVER}~{_CONTEXT_SIZE}"),
 )
 
@@ -175,11 +167,34 @@ _OUTPUT_CAPS = (
     ),
 )
 
+_COUNT_CAPS = (
+    _lookalike("vLLM, for a model that reads text only", rf"at most 0 {_ATTACHMENTS}"),
+    _lookalike("ChatGPT", r"too many (?:messages|images|files).{0,80}(?:later|wait|slow down)"),
+    _lookalike(
+        "image models",
+        rf"\b(?:generat(?:e|ed|ing)|creat(?:e|ed|ing))(?: \w+){{0,4}} {_ATTACHMENTS}"
+        rf"(?!.*{_TOKENS})(?=.*\bn\b| (?:per|at a time|at once))",
+    ),
+    _media("Anthropic, Azure, Groq", rf"{_NAMES_NO_SIZE}too (?:many|much) {_ATTACHMENTS}", "many-image request"),
+    _media(
+        "vLLM, Bedrock, Mistral, SGLang",
+        rf"{_NAMES_NO_SIZE}(?:{_UP_TO} (?:\d+|one) {_ATTACHMENTS}"
+        rf"|(?:(?:number of|\b\d+) {_ATTACHMENTS}|{_ATTACHMENTS} count)~(?:{OVER}|{_AT_MOST}|> ?\d|limited to)"
+        rf"|{OVER}~(?:number of {_ATTACHMENTS}|{_ATTACHMENTS} count))",
+    ),
+    _media("any, in Chinese", "(?:图片|图像)(?:数量?|张数)[^，,。]{0,8}(?:超|[过太]多)", "(?:图片|图像)[过太]多"),
+    _items("OpenAI, gateways", rf"{_HISTORY}:? (?:array|list) (?:is )?{_EXCESS}"),
+    _items(
+        "Moonshot, Pydantic, gateways",
+        rf"{_NAMES_NO_SIZE}(?:{_HISTORY}(?![.\[])[^\n.]{{0,40}}{_UP_TO} \d+ {_ITEMS}"
+        rf"|messages is too long.{{0,80}}\d {_ITEMS}|too many (?:messages|input items)"
+        rf"|(?:number of (?:input )?(?:messages|input items)|messages? count)~(?:{OVER}|{_AT_MOST}))",
+    ),
+)
+
 _FIELD_CAPS = (
     _bytes("OpenAI", rf"invalid {_HISTORY_FIELD}: string too long"),
-    Signature("OpenAI", "context", "invalid (?:messages|input): array too long", counts_tokens=False),
     _lookalike("OpenAI", "(?:string|array) (?:too long|above max length)"),
-    Signature("Moonshot", "context", r"messages is too long.{0,80}\d (?:items|elements)\b", counts_tokens=False),
     _bytes("Bedrock (Titan)", "malformed input request: (?:#/(?:prompt|input text): )?expected max length"),
     _lookalike("Bedrock, Anthropic, Gemini", rf"{_OTHER_FIELD}[^\n.:,]{{0,25}}(?:{_EXCESS}|\d >)"),
     _lookalike("OpenAI", rf"\b(?:logit bias|logprobs)\b~{_EXCESS}"),
@@ -222,7 +237,7 @@ _CONTEXT = (
     _context("UCloud", rf"\brequest (?:content )?{OVER}~(?:{_MODEL_LIMIT})"),
     _context("Cohere, Bedrock (Titan)", "too many (?:input |prompt |total )?tokens"),
     _context("GitHub Models", "tokens? limit (?:is |was |has been )?reached", rf"{_TOO_BIG}.{{0,120}}\d tokens"),
-    _context("Groq, Cerebras", rf"(?:reduce|shorten) (?:the (?:length|size) of )?(?:the |your )?{INPUT}"),
+    _context("Groq, Cerebras", rf"{_SHORTEN} (?:the (?:length|size) of )?(?:the |your )?{INPUT}"),
     _context("DashScope", "range of (?:input|prompt) length should be"),
     _context("TGI, SiliconFlow", rf"(?:{INPUT}|{_TOKENS})~{_AT_MOST}~(?:{_TOKENS}|{WINDOW})"),
     _context("YandexGPT", rf"(?:input|prompt) (?:tokens|token count|length)[ (\d)]{{1,14}}{_AT_MOST}"),
@@ -234,6 +249,9 @@ _CONTEXT = (
 _OTHER_LANGUAGES = (
     _context("Zhipu, Qianfan", rf"{_CHINESE_INPUT}(?:[超过過太][长長]|超限|{_CHINESE_OVER}(?:限|最大|长度|長度))"),
     _context("any, in Chinese", rf"{_CHINESE_OVER}(?:上下文|最大(?:输入)?长度|token)", "上下文~(?:超[过過出]|溢出)"),
+    _context(
+        "any, in Chinese", "[请請][^\n。]{0,6}(?:压缩|壓縮|缩短|縮短|缩减|精简|减少)(?:上下文|输入|对话|历史|提示词)"
+    ),
     _context("any, in Japanese", "(?:コンテキスト|トークン|プロンプト|入力)~(?:超え|超過|長すぎ)"),
     _context("any, in Korean", "(?:컨텍스트|토큰|프롬프트|입력)~(?:초과|너무 [길깁])"),
     _context("any, in Russian", "превыш~контекст", "(?:контекст|промпт)~(?:превыш|слишком длин)"),
@@ -257,6 +275,7 @@ LIKELY = (
     *_NOT_ABOUT_SIZE,
     *_INPUT_WITH_OUTPUT,
     *_OUTPUT_CAPS,
+    *_COUNT_CAPS,
     *_FIELD_CAPS,
     *_BYTE_CAPS,
     *_CONTEXT,
