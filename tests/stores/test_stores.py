@@ -11,12 +11,15 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import redis
 
 from makeroom._base.errors import MakeroomError, SettingsError
+from makeroom._base.steps import run
 from makeroom._stores import MemoryStore, Store, memory, open_store, sqlite
+from makeroom._stores.guarded import GuardedStore
 
 HOUR = 3_600.0
 Advance = Callable[[float], None]
@@ -84,6 +87,16 @@ class StoreContract:
             list(pool.map(lambda number: store.append("key", bytes([number]), HOUR), range(200)))
         assert sorted(store.get(["key"])[0] or b"") == list(range(200))
 
+    @pytest.mark.parametrize("prefix", ["a:", "*", "?", "[ab]", "\\", "%", "_", "会話"])
+    def test_delete_takes_its_prefixes_literally(self, store: Store, prefix: str) -> None:
+        keys = [prefix, prefix + "1", "old:1", "a", "A:1", "b1", f"x{prefix}"]
+        for key in keys:
+            store.put(key, b"x", HOUR)
+            store.lease(key, "ann", HOUR)
+        store.delete(prefix, "old:")
+        assert store.get(keys) == [None] * 3 + [b"x"] * 4
+        assert [store.lease(key, "bob", HOUR) for key in keys] == [True] * 3 + [False] * 4
+
     def test_only_the_owner_releases_a_lease(self, store: Store) -> None:
         store.release("key", "nobody")
         assert store.lease("key", "ann", HOUR)
@@ -147,6 +160,8 @@ class SharedStoreContract(StoreContract):
         other = reopen("?namespace=staging")
         assert other.get(["key"]) == [None]
         assert other.lease("key", "bob", HOUR)
+        other.delete("")
+        assert store.get(["key"]) == [b"value"]
 
     @needs_fork
     @pytest.mark.parametrize("used_before_fork", [False, True])
@@ -182,9 +197,8 @@ class TestMemory(StoreContract):
     def store(self) -> Store:
         return open_store(None)
 
-    @pytest.mark.parametrize("bound", [{"max_entries": 2}, {"max_bytes": 10}], ids=str)
-    def test_the_least_recently_used_goes_first(self, bound: dict[str, int]) -> None:
-        store = MemoryStore(**bound)
+    def test_the_least_recently_used_goes_first(self) -> None:
+        store = MemoryStore(max_bytes=2 * (len("a12345") + memory.ENTRY_OVERHEAD_BYTES))
         for key in "aaab":
             store.put(key, b"12345", HOUR)
         store.get(["a"])
@@ -192,19 +206,43 @@ class TestMemory(StoreContract):
         assert store.get(["a", "b", "c"]) == [b"12345", None, b"12345"]
 
     def test_an_oversized_value_removes_only_its_predecessor(self) -> None:
-        store = MemoryStore(max_bytes=10)
+        store = MemoryStore(max_bytes=1_000)
         for key in "abc":
             store.put(key, b"1", HOUR)
-        store.put("a", b"x" * 11, HOUR)
-        store.append("b", b"x" * 10, HOUR)
+        store.put("a", b"x" * 1_000, HOUR)
+        store.append("b", b"x" * 700, HOUR)
         assert store.get(["a", "b", "c"]) == [None, None, b"1"]
 
+    def test_the_number_of_values_is_no_bound(self, store: MemoryStore) -> None:
+        for number in range(20_000):
+            store.put(str(number), b"summary", HOUR)
+        assert len(store) == 20_000
+
+    @needs_fork
+    def test_a_child_is_not_held_up_by_its_parents_lease(self, store: Store) -> None:
+        def work(_: int) -> None:
+            assert store.lease("job", "child", HOUR)
+
+        store.lease("job", "parent", HOUR)
+        run_forked(work, 1)
+        assert not store.lease("job", "bob", HOUR)
+
+    def test_only_the_eviction_of_live_values_is_reported_and_not_each_time(self, advance: Advance) -> None:
+        failures = []
+        store = GuardedStore(MemoryStore(max_bytes=1_000), lambda doing, _: failures.append(doing))
+        for keys, reports in [("abc", 0), ("def", 0), ("ghijklm", 1), ("nopq", 2)]:
+            for key in keys:
+                run(store.put(key, b"x", 99 * HOUR))
+            assert len(failures) == reports
+            advance(2 * HOUR)
+        assert "store is full" in failures[0]
+
     def test_many_conversations_neither_grow_it_nor_evict_a_lease(self) -> None:
-        store = MemoryStore()
+        store = MemoryStore(max_bytes=100_000)
         store.lease("job", "ann", HOUR)
         for number in range(10_000):
             store.put(str(number), b"summary", HOUR)
-        assert len(store) == 4_096
+        assert len(store) == 100_000 // (len("9999summary") + memory.ENTRY_OVERHEAD_BYTES)
         assert not store.lease("job", "bob", HOUR)
 
     def test_what_expired_is_forgotten(self, advance: Advance) -> None:
@@ -262,6 +300,45 @@ class TestSQLite(SharedStoreContract):
         store.put("b", b"x", HOUR)
         with closing(sqlite3.connect(path)) as connection:
             assert connection.execute("SELECT count(*) FROM entries").fetchone() == (2,)
+
+    def test_delete_leaves_no_bytes_of_earlier_values(self, store: Store, reopen: Open, path: Path) -> None:
+        other_worker = reopen("")
+        other_worker.put("kept", b"stays", HOUR)
+        with closing(sqlite3.connect(path, isolation_level=None)) as careless:
+            careless.execute("PRAGMA secure_delete = OFF")
+            careless.execute("INSERT INTO entries VALUES ('makeroom:value:s:0', 0, ?)", [b"heron" * 9_000])
+            careless.execute("DELETE FROM entries WHERE expires = 0")
+        for number in range(50):
+            other_worker.put(f"s:{number % 7}", b"heron" * number, HOUR)
+        store.delete("s:")
+        assert not any(b"heron" in file.read_bytes() for file in path.parent.iterdir())
+        assert other_worker.get(["kept"]) == [b"stays"]
+
+    def test_a_delete_that_a_reader_blocks_is_raised(
+        self, store: Store, path: Path, monkeypatch: pytest.MonkeyPatch
+    ) -> None:
+        monkeypatch.setattr(sqlite, "BUSY_SECONDS", 0.01)
+        monkeypatch.setattr(sqlite, "DELETE_BUSY_SECONDS", 0.01)
+        guarded = GuardedStore(store, lambda *_: None)
+        run(guarded.put("key", b"heron", HOUR))
+        with closing(sqlite3.connect(path)) as reader:
+            reader.execute("BEGIN")
+            reader.execute("SELECT * FROM entries")
+            with pytest.raises(MakeroomError, match="not deleted"):
+                run(guarded.delete("key"))
+        run(guarded.delete("key"))
+        assert run(guarded.get(["key"])) == [None]
+
+    def test_a_lease_taken_for_a_cancelled_caller_is_released(self, store: Store) -> None:
+        steps = GuardedStore(store, lambda *_: None).lease("job", HOUR, HOUR)
+        taking = next(steps)
+        with pytest.raises(KeyboardInterrupt):
+            steps.throw(KeyboardInterrupt())
+        assert taking.run()
+        with mock.patch.object(sqlite, "time", return_value=0.0):  # It cannot expire.
+            release = run(GuardedStore(store, lambda *_: None).lease("job", 30, HOUR))
+        assert release
+        release()
 
     def test_a_locked_file_fails_writes_only(self, store: Store, path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
         monkeypatch.setattr(sqlite, "BUSY_SECONDS", 0.01)

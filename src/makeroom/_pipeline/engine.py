@@ -33,7 +33,7 @@ class Engine:
         self.settings = settings
         self.tally = Tally()
         reporter = Reporter(settings, [self.tally])
-        self.storage = GuardedStore(open_store(settings.store), reporter)
+        self.storage = GuardedStore(open_store(settings.store), reporter.failure)
         self.records = Records(self.storage, reporter)
         self.readings = Readings()
         self.bare_budget = lru_cache(_MOST_KNOWN)(lambda window, output: Budget.of(settings, window, 0, output))

@@ -19,6 +19,9 @@ class Store(Protocol):
     def append(self, key: str, value: bytes, seconds: float) -> None:
         """Atomically add bytes to the end of a value, creating it if needed, and renew its expiry."""
 
+    def delete(self, *prefixes: str) -> None:
+        """Remove every value and lease whose key starts with one of the prefixes, leaving no copy in our files."""
+
     def lease(self, key: str, owner: str, seconds: float) -> bool:
         """Take a free or expired lease, or renew one's own. False if another owner holds it."""
 

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from functools import partial
 from typing import Protocol
 from weakref import WeakSet
 
@@ -10,8 +11,8 @@ class Pausable(Protocol):
     def pause(self) -> None:
         """Wait for the operation in progress, block new ones, and drop what must not cross a fork."""
 
-    def resume(self) -> None:
-        """Undo `pause`. Called in the parent and in the child."""
+    def resume(self, *, in_child: bool) -> None:
+        """Undo `pause`. Called in the parent, and in the child, where the parent's other threads do not exist."""
 
 
 _lock = threading.Lock()
@@ -31,11 +32,15 @@ def _pause_all() -> None:
         store.pause()
 
 
-def _resume_all() -> None:
+def _resume_all(*, in_child: bool) -> None:
     while _paused:
-        _paused.pop().resume()
+        _paused.pop().resume(in_child=in_child)
     _lock.release()
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_pause_all, after_in_parent=_resume_all, after_in_child=_resume_all)
+    os.register_at_fork(
+        before=_pause_all,
+        after_in_parent=partial(_resume_all, in_child=False),
+        after_in_child=partial(_resume_all, in_child=True),
+    )

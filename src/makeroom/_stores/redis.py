@@ -1,7 +1,9 @@
 """A store in Redis or Valkey, shared by workers on any machine."""
 
 import math
+import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import redis
@@ -9,6 +11,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 TIMEOUT_SECONDS = 0.5
+KEYS_PER_SCAN = 1_000
 
 _LEASE = """
 local holder = redis.call('GET', KEYS[1])
@@ -50,6 +53,13 @@ class RedisStore:
     def append(self, key: str, value: bytes, seconds: float) -> None:
         name = self._values + key
         self._redis.pipeline(transaction=True).append(name, value).pexpire(name, _milliseconds(seconds)).execute()
+
+    def delete(self, *prefixes: str) -> None:
+        for start in (space + prefix for space in (self._values, self._leases) for prefix in prefixes):
+            pattern = re.sub(r"[\\*?\[\]]", r"\\\g<0>", start) + "*"
+            names = self._redis.scan_iter(match=pattern, count=KEYS_PER_SCAN)
+            while batch := list(islice(names, KEYS_PER_SCAN)):
+                self._redis.delete(*batch)
 
     def lease(self, key: str, owner: str, seconds: float) -> bool:
         return bool(self._redis.eval(_LEASE, 1, self._leases + key, owner, _milliseconds(seconds)))

@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from time import monotonic, sleep, time
@@ -12,6 +12,8 @@ from makeroom._stores.fork import pause_during_fork
 
 APPLICATION_ID = int.from_bytes(b"mkrm")
 BUSY_SECONDS = 1.0
+DELETE_BUSY_SECONDS = 10.0  # A delete has no fallback, so it waits longer for other workers.
+POLL_SECONDS = 0.005
 PURGE_EVERY_SECONDS = 60.0
 PURGE_ROWS = 500  # Bounds the time for which one purge holds the write lock.
 KEYS_PER_QUERY = 500  # Older SQLite builds allow 999 parameters.
@@ -29,6 +31,7 @@ _LEASE = _PUT + " WHERE value = :value OR expires <= :now"
 _APPEND = _UPSERT + (
     "expires = excluded.expires, value = CASE WHEN expires > :now THEN CAST(value || :value AS BLOB) ELSE :value END"
 )
+_DELETE = "DELETE FROM entries WHERE substr(key, 1, length(:start)) = :start"
 _PURGE = "DELETE FROM entries WHERE rowid IN (SELECT rowid FROM entries WHERE expires <= ? LIMIT ?)"
 
 
@@ -65,6 +68,16 @@ class SQLiteStore:
     def append(self, key: str, value: bytes, seconds: float) -> None:
         self._write(_APPEND, self._values + key, value, seconds)
 
+    def delete(self, *prefixes: str) -> None:
+        """Also rebuilds the file and empties its log, since both keep the bytes of every value that was ever there."""
+        if not self._path.exists():
+            return
+        starts = [{"start": space + prefix} for space in (self._values, self._leases) for prefix in prefixes]
+        with self._connected(lock_seconds=DELETE_BUSY_SECONDS) as connection:
+            _retry_while_busy(lambda: connection.executemany(_DELETE, starts), DELETE_BUSY_SECONDS)
+            _retry_while_busy(lambda: connection.execute("VACUUM"), DELETE_BUSY_SECONDS)
+            _retry_while_busy(lambda: _empty_log(connection), DELETE_BUSY_SECONDS)
+
     def lease(self, key: str, owner: str, seconds: float) -> bool:
         return self._write(_LEASE, self._leases + key, owner.encode(), seconds)
 
@@ -77,7 +90,7 @@ class SQLiteStore:
         self._lock.acquire()
         self._close()
 
-    def resume(self) -> None:
+    def resume(self, *, in_child: bool) -> None:
         self._lock.release()
 
     def _write(self, statement: str, key: str, value: bytes, seconds: float) -> bool:
@@ -89,9 +102,9 @@ class SQLiteStore:
             return connection.execute(statement, row).rowcount > 0
 
     @contextmanager
-    def _connected(self) -> Iterator[sqlite3.Connection]:
+    def _connected(self, lock_seconds: float = 2 * BUSY_SECONDS) -> Iterator[sqlite3.Connection]:
         # Without a limit here, threads queued behind a locked file would wait for the sum of their timeouts.
-        if not self._lock.acquire(timeout=2 * BUSY_SECONDS):
+        if not self._lock.acquire(timeout=lock_seconds):
             raise TimeoutError(f"{self._path} is busy")
         try:
             self._connection = self._connection or _connect(self._path)
@@ -116,7 +129,8 @@ def _connect(path: Path) -> sqlite3.Connection:
             connection.executescript(_SCHEMA)
         if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
             raise MakeroomError(f"{path} is not a makeroom store; give `store` a file of its own")
-        _enter_wal(connection)
+        # This can fail without waiting for the busy timeout when workers start together on a new file.
+        _retry_while_busy(lambda: connection.execute("PRAGMA journal_mode = WAL"), BUSY_SECONDS)
         connection.execute("PRAGMA synchronous = NORMAL")
     except BaseException:
         connection.close()
@@ -133,14 +147,21 @@ def _create_private(path: Path) -> None:
         path.touch(mode=0o600, exist_ok=False)
 
 
-def _enter_wal(connection: sqlite3.Connection) -> None:
-    """This statement can fail without waiting for the busy timeout when workers start together on a new file."""
-    deadline = monotonic() + BUSY_SECONDS
+def _empty_log(connection: sqlite3.Connection) -> None:
+    """This statement tells of a busy file in its result, so that is turned into the usual error."""
+    if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        error = sqlite3.OperationalError("another connection is still reading the log")
+        error.sqlite_errorcode = sqlite3.SQLITE_BUSY
+        raise error
+
+
+def _retry_while_busy(action: Callable[[], object], seconds: float) -> None:
+    deadline = monotonic() + seconds
     while True:
         try:
-            connection.execute("PRAGMA journal_mode = WAL")
+            action()
             return
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or monotonic() > deadline:
                 raise
-            sleep(0.005)
+            sleep(POLL_SECONDS)
