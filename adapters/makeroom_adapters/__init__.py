@@ -5,6 +5,7 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from makeroom._base.errors import UnsupportedClientError
+from makeroom._models.connection import Connection
 
 if TYPE_CHECKING:
     from makeroom_adapters._base import Adapter
@@ -30,6 +31,12 @@ def adapter_for(client: Any) -> "Adapter":
         f"expected an openai, anthropic or ollama client, such as openai.OpenAI(), but got {what}. "
         "For module-level calls, and for clients that a framework builds, use makeroom.install()"
     )
+
+
+def connection_to(client: Any) -> Connection:
+    """A connection to a client, or to the one that a name stands for."""
+    client = named_client(client) if isinstance(client, str) else client
+    return adapter_for(client).connect(client)
 
 
 def named_client(name: str) -> Any:

@@ -14,8 +14,8 @@ from typing import Any
 import anthropic
 
 from makeroom._formats import ANTHROPIC
-from makeroom._pipeline.engine import Engine
 from makeroom_adapters._stainless import StainlessAdapter
+from makeroom_adapters._wrapping import Wrapping
 
 _SYNC_CLIENT = getattr(getattr(anthropic, "_base_client", None), "SyncAPIClient", None)
 _PREPARES_LATE = hasattr(_SYNC_CLIENT, "_copy_and_prepare")
@@ -37,26 +37,26 @@ class _Anthropic(StainlessAdapter):
     def new_client(self, **options: Any) -> Any:
         return anthropic.Anthropic(**options)
 
-    def wrap(self, client: Any, engine: Engine) -> Any:
-        twin = super().wrap(client, engine)
+    def wrap(self, client: Any, wrapping: Wrapping) -> Any:
+        twin = super().wrap(client, wrapping)
         if vars(twin).get("_middleware_chain"):  # It ends in the client that built it, with that one's address and key.
             twin._middleware_chain = twin._build_middleware_chain()
         return twin
 
 
 class _PreparingAnthropic(_Anthropic):
-    def intercept(self, engine: Engine, client: Any, inner: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    def intercept(self, wrapping: Wrapping, client: Any, inner: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         cast_to, options = *args, *(kwargs.pop(name) for name in ("cast_to", "options")[len(args) :])
         if options.url.partition("?")[0] not in self.routes:
             return inner(cast_to, options, **kwargs)
         intercept, prepared = super().intercept, client._copy_and_prepare(options)
 
         async def when_prepared() -> Any:
-            return await intercept(engine, client, inner, cast_to, await prepared, **kwargs)
+            return await intercept(wrapping, client, inner, cast_to, await prepared, **kwargs)
 
         if self.is_async(client):
             return when_prepared()
-        return intercept(engine, client, inner, cast_to, prepared, **kwargs)
+        return intercept(wrapping, client, inner, cast_to, prepared, **kwargs)
 
 
 adapter = _PreparingAnthropic() if _PREPARES_LATE and _Anthropic.seam == "request" else _Anthropic()

@@ -6,18 +6,16 @@ import inspect
 import re
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from makeroom._base.errors import UnsupportedClientError
 from makeroom._formats import Format
 from makeroom._models.connection import Connection
 from makeroom_adapters._patches import detach, lent_to
+from makeroom_adapters._wrapping import Wrapping
 
-if TYPE_CHECKING:
-    from makeroom._pipeline.engine import Engine
-
-_ENGINE = "_makeroom_engine"
+_WRAPPING = "_makeroom_wrapping"
 
 
 class _StandIn(functools.partial[Any]):
@@ -61,6 +59,12 @@ def _wraps(outer: Any, inner: Any) -> bool:
     return inspect.unwrap(outer, stop=lambda layer: layer is inner) is inner
 
 
+def seconds_of(timeout: Any) -> float | None:
+    """A timeout as an SDK takes it, in seconds. Of an httpx `Timeout`, it is the time allowed for reading."""
+    seconds = getattr(timeout, "read", timeout)
+    return seconds if isinstance(seconds, int | float) else None
+
+
 class Adapter(ABC):
     sdk: str
     oldest: tuple[int, ...]
@@ -69,7 +73,7 @@ class Adapter(ABC):
     """Methods that return a new client, which must be wrapped too."""
 
     def __init__(self) -> None:
-        self.installed: Engine | None = None
+        self.installed: Wrapping | None = None
         self._hooks: dict[type, Any] = {}
         self._lenders: weakref.WeakSet[Callable[..., Any]] = weakref.WeakSet()
 
@@ -89,11 +93,17 @@ class Adapter(ABC):
     def formats(self) -> tuple[Format, ...]: ...
 
     @abstractmethod
-    def link(self, client: Any, form: Format | None = None) -> Connection:
-        """A link in one of `formats`, by default the first."""
+    def connect(
+        self,
+        client: Any,
+        form: Format | None = None,
+        headers: Mapping[str, Any] | None = None,
+        query: Mapping[str, Any] | None = None,
+    ) -> Connection:
+        """A connection in one of `formats`, by default the first. Its requests carry `headers` and `query`."""
 
     @abstractmethod
-    def intercept(self, engine: "Engine", client: Any, inner: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    def intercept(self, wrapping: Wrapping, client: Any, inner: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         """Stand in for the seam. A request that has been through here once must pass untouched."""
 
     def is_async(self, client: Any) -> bool:
@@ -108,26 +118,28 @@ class Adapter(ABC):
         if not all(self.seam in vars(cls) for cls in self.classes):
             raise UnsupportedClientError(f"{self.sdk} {self.version()} cannot be intercepted: upgrade makeroom")
 
-    def own_engine(self, client: Any) -> "Engine | None":
-        engine: Engine | None = vars(client).get(_ENGINE)
-        return engine
+    def own_wrapping(self, client: Any) -> Wrapping | None:
+        wrapping: Wrapping | None = vars(client).get(_WRAPPING)
+        return wrapping
 
-    def wrap(self, client: Any, engine: "Engine") -> Any:
+    def wrap(self, client: Any, wrapping: Wrapping) -> Any:
         """A shallow copy, which shares the connection pool and works for any subclass."""
         twin = copy.copy(client)
         _remove_stand_ins(twin)
         own = vars(twin)
-        own[_ENGINE] = engine
+        own[_WRAPPING] = wrapping
         own[self.seam] = _stand_in(twin, self.seam, functools.partial(self._around, twin), self.is_async(twin))
         for name in self.copiers:
-            own[name] = _stand_in(twin, name, lambda inner, *args, **kwargs: self.wrap(inner(*args, **kwargs), engine))
-        if lenders := detach(twin, client, engine, self.sdk, self.seam):
+            own[name] = _stand_in(
+                twin, name, lambda inner, *args, **kwargs: self.wrap(inner(*args, **kwargs), wrapping)
+            )
+        if lenders := detach(twin, client, wrapping, self.sdk, self.seam):
             self._lenders.update(lenders)
             self._hook_classes()
         return twin
 
-    def install(self, engine: "Engine") -> None:
-        self.installed = engine
+    def install(self, wrapping: Wrapping) -> None:
+        self.installed = wrapping
         self._hook_classes()
 
     def uninstall(self) -> None:
@@ -139,8 +151,8 @@ class Adapter(ABC):
                 del self._hooks[cls]
 
     def _around(self, client: Any, inner: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        engine = lent_to(client) or self.own_engine(client) or self.installed
-        return self.intercept(engine, client, inner, *args, **kwargs) if engine else inner(*args, **kwargs)
+        wrapping = lent_to(client) or self.own_wrapping(client) or self.installed
+        return self.intercept(wrapping, client, inner, *args, **kwargs) if wrapping else inner(*args, **kwargs)
 
     def _hook_classes(self) -> None:
         for cls in self.classes:
@@ -152,6 +164,6 @@ class Adapter(ABC):
     def _hook(self, original: Any, *, asynchronous: bool) -> Any:
         def hook(client: Any, /, *args: Any, **kwargs: Any) -> Any:
             inner = original.__get__(client, type(client))
-            return inner(*args, **kwargs) if self.own_engine(client) else self._around(client, inner, *args, **kwargs)
+            return inner(*args, **kwargs) if self.own_wrapping(client) else self._around(client, inner, *args, **kwargs)
 
         return functools.wraps(original)(_awaiting(hook) if asynchronous else hook)

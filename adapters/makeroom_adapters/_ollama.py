@@ -6,17 +6,15 @@ from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from typing import Any
 
 import ollama
+import orjson
 
 from makeroom._base.json import Json
 from makeroom._base.steps import Invoke, Steps, arun, run
 from makeroom._formats import OLLAMA, Format
-from makeroom._models.connection import PURPOSE_HEADER, Connection, Exchange, Sent
-from makeroom._pipeline.call import call
-from makeroom._pipeline.engine import Engine
-from makeroom._pipeline.recorder import recorder_for
-from makeroom._pipeline.watcher import Watcher
-from makeroom_adapters._base import Adapter
-from makeroom_adapters._tap import Tap
+from makeroom._models.connection import PURPOSE_HEADER, Connection, Exchange, ReplyWatcher, Sent
+from makeroom_adapters._base import Adapter, seconds_of
+from makeroom_adapters._tap import Tap, read_whole
+from makeroom_adapters._wrapping import Wrapping
 
 _ROUTE = ("POST", "/api/chat")
 
@@ -37,17 +35,23 @@ class _Ollama(Adapter):
     def new_client(self, **options: Any) -> Any:
         return ollama.Client(**options)
 
-    def link(self, client: Any, form: Format | None = None) -> Connection:
+    def connect(
+        self,
+        client: Any,
+        form: Format | None = None,
+        headers: Mapping[str, Any] | None = None,
+        query: Mapping[str, Any] | None = None,
+    ) -> Connection:
         return _Connection(client, self.is_async(client))
 
-    def intercept(self, engine: Engine, client: Any, inner: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    def intercept(self, wrapping: Wrapping, client: Any, inner: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         body = kwargs.get("json") or {}
         items = OLLAMA.history(body) if args[1:] == _ROUTE and "truncate" not in body else None
         if items is None:
             return inner(*args, **kwargs)
         asynchronous, streams = self.is_async(client), bool(kwargs.get("stream"))
         exchange = _Exchange(client, asynchronous, body, functools.partial(inner, *args, **kwargs), streams)
-        steps = call(engine, exchange, items, recorder_for(engine))
+        steps = wrapping.call(exchange, items)
         if streams:
             return _ready(_astream(steps)) if asynchronous else _stream(steps)
         return arun(steps) if asynchronous else run(steps)
@@ -71,6 +75,13 @@ async def _ready(value: Any) -> Any:
     return value
 
 
+def _event(line: str) -> Json:
+    event: Json = orjson.loads(line)
+    if event.get("error"):
+        raise ollama.ResponseError(event["error"])
+    return event
+
+
 class _Connection(Connection):
     format = OLLAMA
 
@@ -83,26 +94,33 @@ class _Connection(Connection):
         return str(self._client._client.base_url)
 
     def post(self, body: Json, purpose: str, seconds: float) -> Steps[Json]:
-        return self._send(*_ROUTE, seconds, json=body, headers={PURPOSE_HEADER: purpose})
+        response = yield from self._send(*_ROUTE, seconds, json=body, headers={PURPOSE_HEADER: purpose})
+        if not body.get("stream"):
+            return response.json()  # type: ignore[no-any-return]
+        return (yield from read_whole(OLLAMA, map(_event, response.iter_lines())))
 
     def probe(self, path: str, body: Json | None, seconds: float) -> Steps[Any]:
-        return self._send("GET" if body is None else "POST", path, seconds, json=body, follow_redirects=False)
+        method = "GET" if body is None else "POST"
+        return (yield from self._send(method, path, seconds, json=body, follow_redirects=False)).json()
 
     def _send(self, method: str, path: str, seconds: float, **options: Any) -> Steps[Any]:
-        timeout = min(self._client._client.timeout.read or seconds, seconds)
-        send = functools.partial(self._client._request_raw, method, path, timeout=timeout, **options)
-        return (yield Invoke(send, self._asynchronous)).json()
+        send = functools.partial(self._client._request_raw, method, path, timeout=seconds, **options)
+        return (yield Invoke(send, self._asynchronous))
 
 
 class _Exchange(_Connection, Exchange):
     def __init__(self, client: Any, asynchronous: bool, body: Json, inner: Callable[..., Any], streams: bool) -> None:
         super().__init__(client, asynchronous)
         self.body = body
+        self.timeout = seconds_of(client._client.timeout)
         self._inner = inner
         self._streams = streams
 
-    def send(self, body: Json, headers: Mapping[str, str], watcher: Watcher) -> Steps[Sent]:
-        result = yield Invoke(functools.partial(self._inner, json=body), self._asynchronous)
+    def send(
+        self, body: Json, headers: Mapping[str, str], watcher: ReplyWatcher, timeout: float | None = None
+    ) -> Steps[Sent]:
+        limit = {} if timeout is None else {"timeout": timeout}
+        result = yield Invoke(functools.partial(self._inner, json=body, **limit), self._asynchronous)
         if not self._streams:
             watcher.see_reply(result)
             return Sent(result)

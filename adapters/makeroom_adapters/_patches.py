@@ -1,7 +1,7 @@
 """What in a copied client still points at the original: its resources, and patches such as a tracing wrapper.
 
 A patch on the original's `create` or `chat` holds a bound method, so its requests go through the original client.
-While it runs for the copy, that client borrows the copy's engine.
+While it runs for the copy, that client borrows the copy's wrapping.
 """
 
 import contextlib
@@ -9,12 +9,11 @@ import functools
 import inspect
 from collections.abc import Awaitable, Callable, Iterator
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from makeroom._pipeline.engine import Engine
+from makeroom_adapters._wrapping import Wrapping
 
-_borrowed: ContextVar["tuple[Any, Engine] | None"] = ContextVar("makeroom_borrowed", default=None)
+_borrowed: ContextVar[tuple[Any, Wrapping] | None] = ContextVar("makeroom_borrowed", default=None)
 
 # A `stream` helper sends its request only after it has returned, when nothing is borrowed any more.
 _SENDS_AT_ONCE = ("create", "parse", "chat", "post", "request")
@@ -22,18 +21,18 @@ _RESOURCES = ("beta", "chat", "completions", "messages", "responses")
 _RAW_VIEWS = ("with_raw_response", "with_streaming_response")
 
 
-def lent_to(client: Any) -> "Engine | None":
+def lent_to(client: Any) -> Wrapping | None:
     lent = _borrowed.get()
     return lent[1] if lent and lent[0] is client else None
 
 
-def detach(twin: Any, client: Any, engine: "Engine", sdk: str, seam: str) -> list[Callable[..., Any]]:
+def detach(twin: Any, client: Any, wrapping: Wrapping, sdk: str, seam: str) -> list[Callable[..., Any]]:
     """Give `twin` resources of its own and the patches of `client`. Returns the patches as they were set.
 
     One on the seam needs no help: it runs inside our own.
     """
     carried = {
-        (path, name): _lending(patch, client, twin, engine)
+        (path, name): _lending(patch, client, twin, wrapping)
         for path, name, patch in _patches(client, ())
         if (*path, name) != (seam,)
     }
@@ -68,15 +67,15 @@ def _patches(owner: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...
             yield path, name, value
 
 
-def _lending(patch: Callable[..., Any], client: Any, twin: Any, engine: "Engine") -> Callable[..., Any]:
-    """When a wrapped client is wrapped again, the outermost engine is lent, to the client that the patch calls."""
+def _lending(patch: Callable[..., Any], client: Any, twin: Any, wrapping: Wrapping) -> Callable[..., Any]:
+    """When a wrapped client is wrapped again, the outermost wrapping is lent, to the client that the patch calls."""
     mark = getattr(patch, "_makeroom_lending", None)
     if mark and mark[0] is patch:
         patch, client = mark[1:]
 
     @contextlib.contextmanager
     def lent() -> Iterator[None]:
-        token = _borrowed.set((client, lent_to(twin) or engine))
+        token = _borrowed.set((client, lent_to(twin) or wrapping))
         try:
             yield
         finally:

@@ -11,16 +11,13 @@ import orjson
 from makeroom._base.json import Json, field
 from makeroom._base.steps import Invoke, Steps, arun, run
 from makeroom._formats import Format
-from makeroom._models.connection import PURPOSE_HEADER, Connection, Exchange, Sent
+from makeroom._models.connection import PURPOSE_HEADER, Connection, Exchange, ReplyWatcher, Sent
 from makeroom._overflow.classify import classify
-from makeroom._pipeline.call import call
-from makeroom._pipeline.engine import Engine
-from makeroom._pipeline.recorder import recorder_for
-from makeroom._pipeline.watcher import Watcher
-from makeroom_adapters._base import Adapter
-from makeroom_adapters._tap import Tap
+from makeroom_adapters._base import Adapter, seconds_of
+from makeroom_adapters._tap import Tap, read_whole
 from makeroom_adapters._threads import is_threaded_runner, leave_thread_on_overflow
 from makeroom_adapters._wire import decoder_for
+from makeroom_adapters._wrapping import Wrapping
 
 _PER_CALL_HEADERS = ("x-stainless-", "idempotency-key")
 
@@ -45,11 +42,17 @@ class StainlessAdapter(Adapter):
     def formats(self) -> tuple[Format, ...]:
         return tuple(self.routes.values())
 
-    def link(self, client: Any, form: Format | None = None) -> Connection:
+    def connect(
+        self,
+        client: Any,
+        form: Format | None = None,
+        headers: Mapping[str, Any] | None = None,
+        query: Mapping[str, Any] | None = None,
+    ) -> Connection:
         path, form = next(route for route in self.routes.items() if form in (None, route[1]))
-        return _Connection(client, self.is_async(client), path, form)
+        return _Connection(client, self.is_async(client), path, form, headers, query)
 
-    def intercept(self, engine: Engine, client: Any, inner: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    def intercept(self, wrapping: Wrapping, client: Any, inner: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         cast_to, options = *args, *(kwargs.pop(name) for name in ("cast_to", "options")[len(args) :])
         form = self.routes.get(options.url.partition("?")[0])
         if not form or not isinstance(options.json_data, dict) or isinstance(options.post_parser, _Handled):
@@ -59,8 +62,8 @@ class StainlessAdapter(Adapter):
         exchange.streams = bool(kwargs.get("stream"))
         items = form.history(exchange.body)
         if items is not None:
-            steps = call(engine, exchange, items, recorder_for(engine))
-        elif engine.settings.auto and is_threaded_runner(options):
+            steps = wrapping.call(exchange, items)
+        elif wrapping.engine.settings.auto and is_threaded_runner(options):
             steps = leave_thread_on_overflow(lambda: inner(cast_to, options, **kwargs), asynchronous)
         else:
             return inner(cast_to, options, **kwargs)
@@ -68,13 +71,21 @@ class StainlessAdapter(Adapter):
 
 
 class _Connection(Connection):
-    def __init__(self, client: Any, asynchronous: bool, path: str, form: Format) -> None:
+    def __init__(
+        self,
+        client: Any,
+        asynchronous: bool,
+        path: str,
+        form: Format,
+        headers: Mapping[str, Any] | None,
+        query: Mapping[str, Any] | None,
+    ) -> None:
         self.format = form
         self._client = client
         self._asynchronous = asynchronous
         self._path = path
-        self._headers: Mapping[str, Any] = {}
-        self._params: Mapping[str, Any] = {}
+        self.headers = {k: v for k, v in (headers or {}).items() if not k.lower().startswith(_PER_CALL_HEADERS)}
+        self.query = query or {}
 
     @property
     def server(self) -> str:
@@ -82,9 +93,12 @@ class _Connection(Connection):
 
     def post(self, body: Json, purpose: str, seconds: float) -> Steps[Json]:
         retries = min(self._client.max_retries, 1)
-        options = self._options(seconds, retries, {PURPOSE_HEADER: purpose}) | {"params": self._params}
+        options = self._options(seconds, retries, {PURPOSE_HEADER: purpose}) | {"params": self.query}
         send = functools.partial(self._client.post, self._path, cast_to=object, body=body, options=options)
-        return (yield Invoke(send, self._asynchronous))  # type: ignore[no-any-return]
+        if not body.get("stream"):
+            return (yield Invoke(send, self._asynchronous))  # type: ignore[no-any-return]
+        send = functools.partial(send, stream=True, stream_cls=self._client._default_stream_cls[object])
+        return (yield from read_whole(self.format, (yield Invoke(send, self._asynchronous))))
 
     def probe(self, path: str, body: Json | None, seconds: float) -> Steps[Any]:
         url = self.server.rstrip("/").removesuffix("/v1") + path
@@ -93,22 +107,20 @@ class _Connection(Connection):
         return (yield Invoke(lambda: send(url, cast_to=object, options=options), self._asynchronous))
 
     def _options(self, seconds: float, retries: int, headers: Json) -> Json:
-        """The call's own headers may be what lets it in, and the client's timeout holds where it is shorter."""
-        inherited = {k: v for k, v in self._headers.items() if not k.lower().startswith(_PER_CALL_HEADERS)}
-        own = getattr(self._client.timeout, "read", self._client.timeout) or seconds
-        timeout = min(own, seconds)
-        return {"headers": inherited | headers, "timeout": timeout, "max_retries": retries, "post_parser": _Handled()}
+        headers = {**self.headers, **headers}
+        return {"headers": headers, "timeout": seconds, "max_retries": retries, "post_parser": _Handled()}
 
 
 class _Exchange(_Connection, Exchange):
     streams = False
 
     def __init__(self, client: Any, asynchronous: bool, form: Format, options: Any, inner: Callable[..., Any]) -> None:
-        super().__init__(client, asynchronous, options.url, form)
+        super().__init__(client, asynchronous, options.url, form, options.headers, options.params)
         self._original = options
         self._inner = inner
         self._headers = options.headers or {}
-        self._params = options.params
+        own = options.timeout  # Its NOT_GIVEN is false, and None means no limit.
+        self.timeout = seconds_of(own if own or own is None else client.timeout)
         self.body = {**options.json_data, **options.extra_json} if options.extra_json else options.json_data
 
     @property
@@ -118,7 +130,9 @@ class _Exchange(_Connection, Exchange):
         headers = (*self._client._custom_headers.items(), *self._headers.items())
         return ",".join(value for name, value in headers if name.lower() == "anthropic-beta" and isinstance(value, str))
 
-    def send(self, body: Json, headers: Mapping[str, str], watcher: Watcher) -> Steps[Sent]:
+    def send(
+        self, body: Json, headers: Mapping[str, str], watcher: ReplyWatcher, timeout: float | None = None
+    ) -> Steps[Sent]:
         options = copy.copy(self._original)
         changes: Json = {"post_parser": _Handled(options.post_parser)}
         if body is not self.body:
@@ -126,6 +140,8 @@ class _Exchange(_Connection, Exchange):
             changes |= {"json_data": body, "extra_json": extra}
         if headers:
             changes["headers"] = {**self._headers, **headers}
+        if timeout is not None:
+            changes["timeout"] = timeout
         vars(options).update(changes)
         result = yield Invoke(functools.partial(self._inner, options), self._asynchronous)
         response = field(result, "http_response") or (field(result, "response") if self.streams else None)
@@ -140,7 +156,7 @@ class _Exchange(_Connection, Exchange):
             raise
         return Sent(result, close, functools.partial(_note_stream_error, result, self._asynchronous))
 
-    def _watch(self, response: Any, watcher: Watcher) -> Steps[None]:
+    def _watch(self, response: Any, watcher: ReplyWatcher) -> Steps[None]:
         if not self.streams:
             content = yield Invoke(response.aread if self._asynchronous else response.read, self._asynchronous)
             with contextlib.suppress(orjson.JSONDecodeError):

@@ -4,17 +4,29 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from typing import Any
 
-from makeroom._base.json import Json
+from makeroom._base.json import Json, plain
 from makeroom._base.steps import Invoke, Steps, arun, run
-from makeroom._pipeline.watcher import Watcher
+from makeroom._formats import Format
+from makeroom._models.connection import ReplyWatcher
 
 _END = object()
+
+
+def read_whole(form: Format, stream: Any) -> Steps[Json]:
+    """The reply that an SDK's stream of events amounts to, or the first event that holds an error."""
+
+    async def collect() -> list[Any]:
+        return [event async for event in stream]
+
+    read = Invoke(collect, asynchronous=True) if hasattr(stream, "__aiter__") else Invoke(lambda: list(stream))
+    events = [plain(event) for event in (yield read)]
+    return next((event for event in events if form.error(event)), None) or form.assemble(events)
 
 
 class Tap:
     """`decode` turns a chunk into the events that it completes."""
 
-    def __init__(self, chunks: Any, decode: Callable[[Any], Iterable[Json]], watcher: Watcher) -> None:
+    def __init__(self, chunks: Any, decode: Callable[[Any], Iterable[Json]], watcher: ReplyWatcher) -> None:
         self._chunks = chunks
         self._decode = decode
         self._watcher = watcher

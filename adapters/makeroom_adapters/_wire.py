@@ -7,11 +7,11 @@ from typing import Any
 import orjson
 
 from makeroom._base.json import Json
-from makeroom._pipeline.watcher import Watcher
+from makeroom._models.connection import ReplyWatcher
 
 
 class ServerSentEvents:
-    def __init__(self, watcher: Watcher) -> None:
+    def __init__(self, watcher: ReplyWatcher) -> None:
         self._watcher = watcher
         self._partial = bytearray()
 
@@ -31,7 +31,7 @@ class ServerSentEvents:
 class AmazonEvents:
     """Bedrock's binary framing."""
 
-    def __init__(self, watcher: Watcher) -> None:
+    def __init__(self, watcher: ReplyWatcher) -> None:
         from botocore.eventstream import EventStreamBuffer  # type: ignore[import-untyped]
 
         self._watcher = watcher
@@ -49,12 +49,12 @@ class AmazonEvents:
                     yield {"error": payload}
 
 
-def decoder_for(response: Any, watcher: Watcher) -> Callable[[bytes], Iterator[Json]]:
+def decoder_for(response: Any, watcher: ReplyWatcher) -> Callable[[bytes], Iterator[Json]]:
     binary = "amazon.eventstream" in response.headers.get("content-type", "")
     return AmazonEvents(watcher) if binary else ServerSentEvents(watcher)
 
 
-def _parse(data: bytes | bytearray, watcher: Watcher) -> Iterator[Json]:
+def _parse(data: bytes | bytearray, watcher: ReplyWatcher) -> Iterator[Json]:
     """Data that is no JSON object, such as [DONE], is the SDK's to judge: nothing more is held back after it."""
     try:
         event = orjson.loads(data)

@@ -6,9 +6,9 @@ from typing import Any
 
 import pytest
 import redis
-from tests.stores.test_stores import HOUR, Advance, Open, SharedStoreContract
 
 from makeroom._stores import Store, open_store
+from tests.stores.test_stores import HOUR, Advance, Open, SharedStoreContract
 
 pytestmark = pytest.mark.live
 

@@ -22,7 +22,7 @@ from makeroom._pipeline.records import ANY_MODEL
 from makeroom._pipeline.stages.compact import Compactor
 from makeroom._pipeline.stages.prune import Pruner, find_pinned
 from makeroom._settings.settings import Settings
-from makeroom_adapters import adapter_for
+from makeroom_adapters import adapter_for, connection_to
 
 _ASSUMED_WINDOW = 32_000
 _SMALLEST_FRAME = 400
@@ -104,12 +104,12 @@ def _compact(
     if not isinstance(model, str) or not model:
         raise SettingsError("model: expected the name of the conversation's model")
     adapter, items = adapter_for(client), plain_items(messages)
-    engine = find_engine(client) or Engine(Settings())
+    engine = find_engine(client) or Engine(Settings(), connection_to)
     usual, like = engine.last_calls.get(model) or (None, {})
     form = detect(items, sorted(adapter.formats, key=lambda form: form is not usual))
     sent = [form.as_sent(item) for item in items]
     done = yield from compact_draft(
-        RequestDraft(ModelEndpoint(engine, adapter.link(client, form), model, like), sent, None), focus, keep
+        RequestDraft(ModelEndpoint(engine, adapter.connect(client, form), model, like), sent, None), focus, keep
     )
     # What stays or goes unedited is handed back in the caller's own spelling.
     given = dict(zip(map(id, sent), items, strict=True))

@@ -7,9 +7,11 @@ from makeroom._base.errors import SettingsError, UnsupportedClientError
 from makeroom._events.events import Status
 from makeroom._events.reporter import log
 from makeroom._pipeline.engine import Engine
+from makeroom._pipeline.recorder import Recorder
 from makeroom._settings.settings import Settings
-from makeroom_adapters import SDKS, adapter_for, load
+from makeroom_adapters import SDKS, adapter_for, connection_to, load
 from makeroom_adapters._base import Adapter
+from makeroom_adapters._wrapping import Wrapping
 
 Client = TypeVar("Client")
 
@@ -22,7 +24,20 @@ def wrap(client: Client, settings: Settings | None = None, /, **overrides: Any) 
     Wrapping a wrapped client replaces its wrapping. Its settings stay unless new ones are given.
     """
     adapter = adapter_for(client)
-    return adapter.wrap(client, _engine(adapter.own_engine(client), settings, overrides))  # type: ignore[no-any-return]
+    current = adapter.own_wrapping(client)
+    wrapping = Wrapping(_engine(current, settings, overrides), current.bound if current else None)
+    return adapter.wrap(client, wrapping)  # type: ignore[no-any-return]
+
+
+def bound_to(client: Client, recorder: Recorder) -> Client:
+    """A copy of a wrapped client whose calls, and those of its copies, go to `recorder` from any thread or task."""
+    return adapter_for(client).wrap(client, Wrapping(engine_of(client), recorder))  # type: ignore[no-any-return]
+
+
+def recorder_of(client: object) -> Recorder | None:
+    """The recorder that a client is bound to, or else the one whose block is open."""
+    wrapping = _find_wrapping(client)
+    return wrapping.recorder if wrapping else None
 
 
 def install(settings: Settings | None = None, /, **overrides: Any) -> None:
@@ -41,7 +56,7 @@ def install(settings: Settings | None = None, /, **overrides: Any) -> None:
         raise UnsupportedClientError("no supported version of openai, anthropic or ollama is installed")
     _installed[:] = adapters
     for adapter in adapters:
-        adapter.install(engine)
+        adapter.install(Wrapping(engine))
 
 
 def uninstall() -> None:
@@ -58,14 +73,19 @@ def status(client: object = None) -> Status:
     """The totals of a wrapped client, or with no client, those of `install`."""
     if client is None and not _installed:
         raise UnsupportedClientError("status() needs a wrapped client, or makeroom.install() first")
-    engine = _installed[0].installed if client is None else engine_of(client)
-    assert engine is not None
+    installed = _installed[0].installed if client is None else None
+    engine = installed.engine if installed else engine_of(client)
     return engine.tally.status(engine.windows())
 
 
 def find_engine(client: object) -> Engine | None:
+    wrapping = _find_wrapping(client)
+    return wrapping.engine if wrapping else None
+
+
+def _find_wrapping(client: object) -> Wrapping | None:
     adapter = adapter_for(client)
-    return adapter.own_engine(client) or adapter.installed
+    return adapter.own_wrapping(client) or adapter.installed
 
 
 def engine_of(client: object) -> Engine:
@@ -75,10 +95,10 @@ def engine_of(client: object) -> Engine:
     return engine
 
 
-def _engine(current: Engine | None, settings: Settings | None, overrides: dict[str, Any]) -> Engine:
+def _engine(current: Wrapping | None, settings: Settings | None, overrides: dict[str, Any]) -> Engine:
     """The current engine is kept if the settings are the same, so that re-running a cell forgets nothing."""
     if settings is not None and not isinstance(settings, Settings):
         raise SettingsError(f"settings must be a makeroom.Settings, not {type(settings).__name__}; or use keywords")
-    base = settings or (current.settings if current else None)
+    base = settings or (current.engine.settings if current else None)
     wanted = base.replace(**overrides) if base else Settings(**overrides)
-    return current if current and current.settings == wanted else Engine(wanted)
+    return current.engine if current and current.engine.settings == wanted else Engine(wanted, connection_to)

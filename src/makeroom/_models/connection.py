@@ -3,14 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from types import MappingProxyType
+from typing import Any, Protocol
 
 from makeroom._base.json import Json
 from makeroom._base.steps import Effect, Steps
 from makeroom._formats import Format
-
-if TYPE_CHECKING:
-    from makeroom._pipeline.watcher import Watcher
 
 PURPOSE_HEADER = "x-makeroom-purpose"
 
@@ -19,6 +17,10 @@ class Connection(ABC):
     """A client, as a way to send requests of our own to its server. They bypass any wrapping."""
 
     format: Format
+    headers: Mapping[str, Any] = MappingProxyType({})
+    """The call's own headers, less those that belong to one request. They may hold credentials: never store them."""
+    query: Mapping[str, Any] = MappingProxyType({})
+    """The call's own query parameters."""
 
     @property
     @abstractmethod
@@ -27,11 +29,29 @@ class Connection(ABC):
 
     @abstractmethod
     def post(self, body: Json, purpose: str, seconds: float) -> Steps[Json]:
-        """Send a request in `format`. Raises the SDK's errors."""
+        """Send a request in `format`, and return the reply, assembled if it was streamed. Raises the SDK's errors."""
 
     @abstractmethod
     def probe(self, path: str, body: Json | None, seconds: float) -> Steps[Any]:
         """GET, or POST `body` to, a path beside the server's `/v1`. Returns the JSON answer."""
+
+
+class ReplyWatcher(Protocol):
+    """Is shown the reply to an intercepted call, whole or event by event."""
+
+    opening: bool
+    """Nothing has come that a retry would duplicate, so a stream is still read ahead."""
+
+    @property
+    def wants_all(self) -> bool:
+        """False once only an event with usage can matter."""
+
+    def see_reply(self, reply: Any) -> None: ...
+
+    def see_event(self, event: Json) -> None: ...
+
+    def settle(self) -> Steps[None]:
+        """Runs before each event of a stream is delivered."""
 
 
 @dataclass(slots=True)
@@ -50,6 +70,8 @@ class Exchange(Connection):
     """One intercepted call."""
 
     body: Json
+    timeout: float | None = None
+    """The call's own timeout in seconds, or else the client's."""
 
     @property
     def betas(self) -> str:
@@ -57,5 +79,10 @@ class Exchange(Connection):
         return ""
 
     @abstractmethod
-    def send(self, body: Json, headers: Mapping[str, str], watcher: "Watcher") -> Steps[Sent]:
-        """Send the call with this body. `watcher` sees the reply, or a stream's opening, before this returns."""
+    def send(
+        self, body: Json, headers: Mapping[str, str], watcher: ReplyWatcher, timeout: float | None = None
+    ) -> Steps[Sent]:
+        """Send the call with this body, and with `timeout` in place of its own if one is given.
+
+        `watcher` sees the reply, or a stream's opening, before this returns.
+        """

@@ -21,7 +21,6 @@ from makeroom._stores import open_store
 from makeroom._stores.guarded import GuardedStore
 from makeroom._summary.health import Health
 from makeroom._summary.providers import find_provider
-from makeroom_adapters import adapter_for, named_client
 
 T = TypeVar("T")
 
@@ -29,8 +28,10 @@ _MOST_KNOWN = 1_024
 
 
 class Engine:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, connect: Callable[[Any], Connection]) -> None:
+        """`connect` makes a connection from a client, or from a client's name."""
         self.settings = settings
+        self._connect = connect
         self.tally = Tally()
         reporter = Reporter(settings, [self.tally])
         self.storage = GuardedStore(open_store(settings.store), reporter.failure)
@@ -66,9 +67,8 @@ class Engine:
 
     def _link(self, client: Any) -> Connection:
         if isinstance(client, str):
-            name = client
-            client = self._once(("client", name), lambda: named_client(name))
-        return adapter_for(client).link(client)
+            return self._once(("client", client), lambda: self._connect(client))
+        return self._connect(client)
 
     def _once(self, key: tuple[str, ...], make: Callable[[], T]) -> T:
         if (known := self._known.get(key)) is None:

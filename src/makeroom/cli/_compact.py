@@ -23,6 +23,7 @@ from makeroom.cli._progress import REJECTED, Progress
 from makeroom.cli._saved import Conversation, read_saved
 from makeroom.cli._settings import read_config
 from makeroom.cli._terminal import as_json, counted, emit, note
+from makeroom_adapters import connection_to
 
 # Not the saved model's own name: an OpenAI one would start the download of a vocabulary.
 _SAVED_MODEL = "saved conversation"
@@ -80,7 +81,7 @@ def _check(arguments: Namespace) -> None:
 
 def _compact(conversation: Conversation, config: Settings, model: Model | None, arguments: Namespace) -> Json:
     progress = Progress(model)
-    engine = Engine(_settings(config, model, conversation).replace(on_event=progress))
+    engine = Engine(_settings(config, model, conversation).replace(on_event=progress), connection_to)
     target = ModelEndpoint(engine, _Unplugged(conversation.format), _SAVED_MODEL, conversation.body)
     draft = RequestDraft(target, conversation.messages, None)
     compaction = run_steps(compact_draft(draft, arguments.focus, arguments.keep_recent_tokens))

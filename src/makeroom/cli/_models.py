@@ -17,7 +17,7 @@ from makeroom._settings.files import split_model
 from makeroom._settings.settings import Settings
 from makeroom.cli._failure import CommandError, require
 from makeroom.cli._terminal import excerpt
-from makeroom_adapters import adapter_for, named_client
+from makeroom_adapters import adapter_for, connection_to, named_client
 
 _KEYS = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY", "openrouter": "OPENROUTER_API_KEY"}
 _OTHER_WAYS_IN = {"openai": "OPENAI_BASE_URL", "anthropic": "ANTHROPIC_AUTH_TOKEN"}
@@ -85,7 +85,7 @@ class Model:
     @property
     def _server(self) -> str:
         """The address without any password or key in it."""
-        address = urlsplit(adapter_for(self.client).link(self.client).server)
+        address = urlsplit(connection_to(self.client).server)
         return f"{address.scheme}://{re.sub('.*@', '', address.netloc)}"
 
 

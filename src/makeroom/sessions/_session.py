@@ -152,7 +152,7 @@ class Session(Readable):
         adapter, form = adapter_for(self._client), FORMATS[context.format]
         if form not in adapter.formats:
             raise UnsupportedClientError(f"this session is in the {form.name} format, which {adapter.sdk} cannot send")
-        return ModelEndpoint(self._engine, adapter.link(self._client, form), context.model, context.options)
+        return ModelEndpoint(self._engine, adapter.connect(self._client, form), context.model, context.options)
 
 
 def _snapshot(state: State) -> tuple[Context | None, View, list[Json]]:
