@@ -1,0 +1,8 @@
+"""Finding the earlier text that a request needs. Nothing here does I/O or asks a model."""
+
+from makeroom._recall.excerpts import best_spans
+from makeroom._recall.index import Index, Match
+from makeroom._recall.selection import select
+from makeroom._recall.spans import Span
+
+__all__ = ["Index", "Match", "Span", "best_spans", "select"]

@@ -1,0 +1,147 @@
+"""Ranking the spans of a conversation against a request."""
+
+import bisect
+import math
+import re
+import zlib
+from array import array
+from collections import defaultdict
+from typing import NamedTuple
+
+from makeroom._base.passage import Passage
+from makeroom._recall.postings import Postings
+from makeroom._recall.spans import Span, split
+from makeroom._recall.words import query_terms, searchable
+
+MAX_MATCHES = 600
+PHRASE_WEIGHT = 0.3
+NEARBY_SPANS = 4
+NEARBY_WEIGHT = 0.4
+"""A topic lasts for several turns, but is named in only some of them."""
+ANSWER_WEIGHT = 0.9
+"""An answer seldom repeats the words of its question."""
+SECOND_HAND_WEIGHT = 0.5
+"""For the assistant's prose, which mostly restates, and for speakers other than the one that the request names."""
+MAX_LENT_SPANS = 800
+"""How many matches lend weight to their neighbours. It bounds a search's time, and the rarest words go first."""
+MAX_SPEAKERS = 255
+
+_SPEAKER = re.compile(r"([^\W\d_]{2,24}): ")
+_QUESTION_MARK = re.compile(r"[?？؟](?![\w.=])|？")
+_EMPTY_INDEX_BYTES = 100_000
+
+
+class Match(NamedTuple):
+    span: Span
+    score: float
+    """The share of the query's weight that the span earns, from 0 to 1."""
+    own_score: float
+    """The share that is in the span itself, whoever wrote it. It is 0 for a span that only stands near a match."""
+    text_hash: int
+    """Equal for spans with the same text."""
+
+
+class Index:
+    """Holds offsets and postings, and no text. Add passages in their order. One thread may use it at a time."""
+
+    def __init__(self) -> None:
+        self._postings = Postings()
+        self._speaker_numbers: dict[str, int] = {}
+        # Each of these has one entry for each span.
+        self._positions, self._slots, self._starts, self._ends, self._hashes = (array("I") for _ in range(5))
+        self._speakers, self._by_assistant, self._asks = bytearray(), bytearray(), bytearray()
+
+    def add(self, position: int, slot: int, passage: Passage) -> None:
+        """Index the `slot`-th passage of the message at `position`."""
+        spoken = passage.role in ("user", "assistant")
+        speaker = self._speaker_number(passage.text) if spoken else 0
+        for start, end in split(passage.text):
+            text = passage.text[start:end]
+            self._postings.add(searchable(text if start else f"{passage.tool}\n{text}"))
+            self._positions.append(position)
+            self._slots.append(slot)
+            self._starts.append(start)
+            self._ends.append(end)
+            self._hashes.append(zlib.crc32(text.strip().encode(errors="replace")))
+            self._speakers.append(speaker)
+            self._by_assistant.append(passage.role == "assistant")
+            self._asks.append(spoken and end == len(passage.text) and asks(text))
+
+    def search(self, query: str, *, before: int | None = None, limit: int | None = MAX_MATCHES) -> list[Match]:
+        """The best matches first, and of equals the latest. Messages from position `before` on have no effect."""
+        count = len(self._positions) if before is None else bisect.bisect_left(self._positions, before)
+        terms = query_terms(query)
+        if not terms.words:
+            terms = query_terms(query, common=True)
+        words = self._postings.holding(terms.words, count)
+        phrases = [found for found in self._postings.holding(terms.phrases, count) if found]
+        weighted = [(_rarity(found, count), found) for found in sorted(words, key=len)]
+        weighted += [(PHRASE_WEIGHT * _rarity(found, count), found) for found in phrases]
+        total = sum(weight for weight, _ in weighted)
+
+        own = _totals(weighted)
+        scores = self._lent(weighted[: len(words)], count)
+        for number, score in own.items():
+            scores[number] += score
+        self._weigh_authors(scores, terms.words)
+        best = sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)[:limit]
+        return [Match(self._span(n), scores[n] / total, own.get(n, 0) / total, self._hashes[n]) for n in best]
+
+    @property
+    def size_in_bytes(self) -> int:
+        """Roughly the memory that it takes."""
+        numbers = (self._positions, self._slots, self._starts, self._ends, self._hashes)
+        columns = (*numbers, self._speakers, self._by_assistant, self._asks)
+        return _EMPTY_INDEX_BYTES + self._postings.size_in_bytes + sum(memoryview(each).nbytes for each in columns)
+
+    def _span(self, number: int) -> Span:
+        return Span(self._positions[number], self._slots[number], self._starts[number], self._ends[number])
+
+    def _speaker_number(self, text: str) -> int:
+        """Stands for the name in "Name: ...", as a group chat is written. It is 0 for no name."""
+        label = _SPEAKER.match(text)
+        name, numbers = label[1].lower() if label else "", self._speaker_numbers
+        if name and len(numbers) < MAX_SPEAKERS:
+            numbers.setdefault(name, len(numbers) + 1)
+        return numbers.get(name, 0)
+
+    def _lent(self, weighted: list[tuple[float, list[int]]], count: int) -> defaultdict[int, float]:
+        """What spans earn for words that they lack, but that stand near them or in the question that they answer."""
+        shares: list[tuple[float, list[int]]] = []
+        allowance = MAX_LENT_SPANS
+        for weight, found in weighted:
+            allowance -= len(found)
+            if allowance < 0:
+                break
+            answers = {n + 1 for n in found if self._asks[n] and n + 1 < count}.difference(found)
+            nearby = set[int]().union(
+                *(range(max(n - NEARBY_SPANS, 0), min(n + NEARBY_SPANS + 1, count)) for n in found)
+            )
+            shares.append((ANSWER_WEIGHT * weight, list(answers)))
+            shares.append((NEARBY_WEIGHT * weight, list(nearby.difference(found, answers))))
+        return _totals(shares)
+
+    def _weigh_authors(self, scores: dict[int, float], words: list[str]) -> None:
+        named = {self._speaker_numbers[word] for word in words if word in self._speaker_numbers}
+        for number in scores:
+            speaker = self._speakers[number]
+            if speaker not in named if named and speaker else self._by_assistant[number]:
+                scores[number] *= SECOND_HAND_WEIGHT
+
+
+def asks(text: str) -> bool:
+    """Whether `text` holds a question."""
+    return _QUESTION_MARK.search(text) is not None
+
+
+def _rarity(found: list[int], count: int) -> float:
+    """BM25's inverse document frequency. Spans are short and of like size, so the rest of BM25 adds nothing."""
+    return math.log((count + 1) / (len(found) + 0.5))
+
+
+def _totals(weighted: list[tuple[float, list[int]]]) -> defaultdict[int, float]:
+    totals = defaultdict[int, float](float)
+    for weight, numbers in weighted:
+        for number in numbers:
+            totals[number] += weight
+    return totals

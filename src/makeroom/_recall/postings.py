@@ -1,0 +1,52 @@
+"""Which numbered texts hold a word. SQLite's full-text index does the stemming, and keeps no copy of the texts."""
+
+import sqlite3
+import weakref
+
+import orjson
+
+_BATCH_ROWS = 256
+_TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
+_PAGE_BYTES = 4_096
+
+
+class Postings:
+    """Texts are numbered from 0, in the order added.
+
+    Rows go in and come out in bulk: sqlite3 gives up the interpreter lock for each, and a busy process returns it late.
+    """
+
+    def __init__(self) -> None:
+        self._database = sqlite3.connect(":memory:", check_same_thread=False, isolation_level=None)
+        weakref.finalize(self, self._database.close)
+        self._database.executescript(f"""
+            PRAGMA page_size = {_PAGE_BYTES};
+            CREATE VIRTUAL TABLE texts USING fts5(text, content='', columnsize=0, tokenize="{_TOKENIZER}");
+        """)
+        self._waiting: list[str] = []
+        self._written = 0
+
+    def add(self, text: str) -> None:
+        self._waiting.append(text)
+        if len(self._waiting) >= _BATCH_ROWS:
+            self._write()
+
+    def holding(self, terms: list[str], count: int) -> list[list[int]]:
+        """For each term, those of the first `count` texts that hold it. A term is letters, digits and spaces."""
+        self._write()
+        select = "SELECT group_concat(rowid) FROM texts WHERE texts MATCH ? AND rowid < ?"
+        rows = (self._database.execute(select, [f'"{term}"', count]).fetchone() for term in terms)
+        return [orjson.loads(f"[{numbers or ''}]") for (numbers,) in rows]
+
+    @property
+    def size_in_bytes(self) -> int:
+        self._write()
+        return int(self._database.execute("PRAGMA page_count").fetchone()[0]) * _PAGE_BYTES
+
+    def _write(self) -> None:
+        if self._waiting:
+            rows = ", ".join(["(?, ?)"] * len(self._waiting))
+            values = [value for row in enumerate(self._waiting, self._written) for value in row]
+            self._database.execute(f"INSERT INTO texts (rowid, text) VALUES {rows}", values)
+            self._written += len(self._waiting)
+            self._waiting = []

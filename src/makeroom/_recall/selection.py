@@ -1,0 +1,74 @@
+"""Deciding whether to recall, and which spans."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from makeroom._recall.index import Match, asks
+from makeroom._recall.spans import Span, merge
+from makeroom._recall.words import query_terms
+
+CLEAR_LEAD = 0.3
+"""By how much of the query's weight the best dropped span must beat the best visible one."""
+QUESTION_RATIO = 1.0
+"""For a plain question it need only score this many times as much, since a miss costs the answer."""
+SHARE_OF_BEST = 0.25
+"""A span that scores less than this share of the best match is not worth its tokens."""
+MAX_MISFITS = 20
+"""The search for spans that still fit ends after this many that did not."""
+
+_SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
+_PLEASANTRIES = frozenset(
+    """
+    ahead alright awesome bye carry continue cool fine go going good goodbye got great hello help hey hi keep lot next
+    nice now ok okay perfect please proceed right sounds sure thank thanks thx try yeah yep yes
+    """.split()  # noqa: SIM905
+)
+
+
+def select(
+    query: str,
+    matches: Sequence[Match],
+    *,
+    visible: Callable[[Span], bool],
+    budget: float,
+    cost: Callable[[Span], float],
+    eager: bool,
+) -> list[Span]:
+    """The spans to recall for `query`, in reading order and merged. Often there are none.
+
+    `matches` are the best first, visible or not. `eager` is for a call whose prefix changes anyway: it recalls whatever
+    matches well. Otherwise dropped text must match better than what is visible.
+    """
+    shown = [match for match in matches if visible(match.span)]
+    shown_texts = {match.text_hash for match in shown}
+    dropped = [match for match in matches if match.text_hash not in shown_texts]
+    if not dropped or _is_small_talk(query):
+        return []
+    best_shown = shown[0].score if shown else 0
+    least = SHARE_OF_BEST * matches[0].score
+    if not (eager or (_is_plain_question(query) and dropped[0].score >= QUESTION_RATIO * best_shown)):
+        least = max(least, best_shown + CLEAR_LEAD)
+    return fill((match for match in dropped if match.score >= least), budget, cost)
+
+
+def fill(matches: Iterable[Match], budget: float, cost: Callable[[Span], float]) -> list[Span]:
+    """The best spans that fit in `budget`, each text once, in reading order and merged."""
+    chosen: dict[int, Span] = {}
+    misfits = 0
+    for match in matches:
+        if match.text_hash in chosen:
+            continue
+        if (price := cost(match.span)) <= budget:
+            chosen[match.text_hash] = match.span
+            budget -= price
+        elif (misfits := misfits + 1) == MAX_MISFITS:
+            break
+    return merge(chosen.values())
+
+
+def _is_small_talk(query: str) -> bool:
+    return _PLEASANTRIES.issuperset(query_terms(query).words)
+
+
+def _is_plain_question(query: str) -> bool:
+    return asks(query) and not _SENTENCE_END.search(query.strip()[:-1])

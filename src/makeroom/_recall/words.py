@@ -1,0 +1,77 @@
+"""Turning text into words that can be searched, and a request into the terms to search for."""
+
+import itertools
+import re
+import unicodedata
+from typing import NamedTuple
+
+MAX_QUERY_CHARS = 2_000
+MAX_QUERY_WORDS = 64
+
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
+_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+_JSON_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
+_BASE64 = re.compile(r"(?<![A-Za-z0-9+/])(?=[a-z/]{0,20}[A-Z])[A-Za-z0-9+/]{72,}")
+_IDENTIFIER = re.compile(r"\w+(?:[-./:@]\w+)*")
+_COMMON_WORDS = frozenset(
+    """
+    a about after again all also am an and any are as at be because been before being both but by can could d did do
+    does doing for from had has have having he her here him his how i if in into is it its just ll m many me mention
+    mentioned more most much my no not of on or our re s said say she should so some such t tell than that the their
+    them then there these they this those to told too us ve very was we were what when where which while who whom why
+    will with would you your
+    """.split()  # noqa: SIM905
+)
+
+
+class Terms(NamedTuple):
+    """What to look for. An entry that holds spaces matches those words in a row."""
+
+    words: list[str]
+    phrases: list[str]
+    """Identifiers of several parts, and words that stand side by side."""
+
+
+def searchable(text: str) -> str:
+    """`text` without JSON escapes or base64, and with each character of a script without spaces as a word."""
+    text = _plain(text)
+    return text if text.isascii() else _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
+
+
+def query_terms(query: str, *, common: bool = False) -> Terms:
+    """The terms of `query`, or of its two ends if it is long. Words such as "the" are left out, unless `common`."""
+    if len(query) > MAX_QUERY_CHARS:
+        query = f"{query[: MAX_QUERY_CHARS // 2]}\n{query[-MAX_QUERY_CHARS // 2 :]}"
+    text, ignored = _plain(query).lower(), frozenset() if common else _COMMON_WORDS
+    words = _words(text)
+    pairs = [f"{a} {b}" for a, b in itertools.pairwise(words) if {a, b}.isdisjoint(ignored) and " " not in a + b]
+    names = map(_words, _IDENTIFIER.findall(_UNSPACED_RUN.sub(" ", text)))
+    identifiers = [" ".join(parts) for parts in names if len(parts) > 1]
+    return Terms(_ends([word for word in words if word not in ignored]), _ends(identifiers + pairs))
+
+
+def _plain(text: str) -> str:
+    if "\\" in text:
+        text = _JSON_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else " ", text)
+    if " " not in text:
+        text = _BASE64.sub(" ", text)
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode())
+    return text
+
+
+def _words(text: str) -> list[str]:
+    """In a script without spaces, every two characters in a row count as a word, since many words are that short."""
+    letters = "".join(char if unicodedata.category(char)[0] in "LNM" else " " for char in text)
+    words = []
+    for word in _UNSPACED_RUN.sub(r" \g<0> ", letters).split():
+        pairs = map(" ".join, itertools.pairwise(word)) if _UNSPACED_RUN.match(word) else ()
+        words += list(pairs) or [word]
+    return words
+
+
+def _ends(terms: list[str]) -> list[str]:
+    """Each term once. Of too many, the first and the last, since a request stands before or after what it pastes."""
+    half = MAX_QUERY_WORDS // 2
+    first, last = list(dict.fromkeys(terms)), list(dict.fromkeys(reversed(terms)))
+    return first if len(first) <= MAX_QUERY_WORDS else list(dict.fromkeys(first[:half] + last[:half]))
