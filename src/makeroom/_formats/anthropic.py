@@ -6,12 +6,14 @@ from typing import Any
 import orjson
 
 from makeroom._base.json import Json, as_text, field
-from makeroom._formats.base import Format, Kind, Piece
+from makeroom._formats.base import WINDOW_STOP, Format, Kind, Piece
 from makeroom._formats.content import block_piece, blocks, content_pieces, result_pieces, with_text
 
 _THINKING = ("thinking", "redacted_thinking")
 _INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _ENCRYPTED_CHARS_PER_TOKEN = 6
+_DROP_BLOCK_BETA = "thinking-binding-controls-2026-08-01"
+_LEAST_THINKING_BUDGET = 1_024
 
 
 class Anthropic(Format):
@@ -25,14 +27,32 @@ class Anthropic(Format):
     def needs_thinking(self, body: Json) -> bool:
         return bool(field(body, "thinking", "type") == "enabled")
 
+    def must_repeat(self, body: Json) -> bool:
+        return bool(field(body, "resumption", "token") or body.get("fallback_credit_token"))
+
+    def rejects_stale_thinking(self, error: object) -> bool:
+        return "bound to a different conversation" in str(error)
+
+    def ignoring_stale_thinking(self, body: Json, betas: str) -> tuple[Json, dict[str, str]]:
+        thinking = body["thinking"] | {"block_binding": {"prefix_mismatch_behavior": "drop_block"}}
+        return body | {"thinking": thinking}, {"anthropic-beta": ",".join(filter(None, (betas, _DROP_BLOCK_BETA)))}
+
+    def inherited(self, body: Json) -> Json:
+        fields = super().inherited(body)
+        config = {key: value for key, value in (fields.pop("output_config", None) or {}).items() if key != "format"}
+        return fields | ({"output_config": config} if config else {})
+
     def question(self, like: Json, model: str, instructions: str, text: str, output_tokens: int) -> Json:
-        return {
+        body = {
+            **self.inherited(like),
             "model": model,
             "system": instructions,
             "messages": [self.message("user", text)],
-            "max_tokens": output_tokens,
-            **{key: like[key] for key in ("inference_geo", "metadata") if key in like},
         }
+        return _with_output_cap(body, output_tokens)
+
+    def follow_up(self, body: Json, items: list[Json], output_tokens: int) -> Json:
+        return _with_output_cap(super().follow_up(body, items, output_tokens), output_tokens)
 
     def kind(self, item: Json) -> Kind:
         for block in blocks(item.get("content")):
@@ -60,6 +80,9 @@ class Anthropic(Format):
     def without_thinking(self, items: list[Json]) -> list[Json]:
         return [_without_thinking(item) if type(item.get("content")) is list else item for item in items]
 
+    def stopped_at_window(self, event: Any) -> bool:
+        return WINDOW_STOP in (field(event, "stop_reason"), field(event, "delta", "stop_reason"))
+
     def usage(self, event: Any) -> int | None:
         usage = field(event, "usage") or field(event, "message", "usage")
         # A server tool makes the server read the input several times, and later counts add them up.
@@ -83,7 +106,9 @@ class Anthropic(Format):
         for block in content.values():
             if arguments := block.pop("partial_json", None):
                 block["input"] = orjson.loads(arguments)
-        return {"content": list(content.values())}
+        ending = next((event for event in events if event.get("type") == "message_delta"), {})
+        usage = (field(events[0], "message", "usage") or {}) | (ending.get("usage") or {})
+        return {"content": list(content.values()), "stop_reason": field(ending, "delta", "stop_reason"), "usage": usage}
 
     def reply_items(self, reply: Json) -> list[Json]:
         content = [
@@ -93,8 +118,17 @@ class Anthropic(Format):
         return [{"role": "assistant", "content": content}] if content else []
 
     def ending(self, reply: Json) -> tuple[bool, int | None]:
-        cut_off = reply.get("stop_reason") in ("max_tokens", "model_context_window_exceeded", "refusal")
+        cut_off = reply.get("stop_reason") in ("max_tokens", WINDOW_STOP, "refusal")
         return cut_off, field(reply, "usage", "output_tokens")
+
+
+def _with_output_cap(body: Json, output_tokens: int) -> Json:
+    """The body with this cap, and with a thinking budget below it, as the API requires."""
+    body = body | {"max_tokens": output_tokens}
+    if (field(body, "thinking", "budget_tokens") or 0) < output_tokens:
+        return body
+    thinking, budget = body.pop("thinking"), output_tokens // 2
+    return body | ({"thinking": thinking | {"budget_tokens": budget}} if budget >= _LEAST_THINKING_BUDGET else {})
 
 
 def _block_pieces(block: Any) -> list[Piece]:

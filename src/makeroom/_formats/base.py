@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from makeroom._base.json import Json, field
-from makeroom._formats.content import Piece, content_pieces, unmarked, with_text, without_media
+from makeroom._formats.content import Piece, blocks, content_pieces, unmarked, with_text, without_media
+from makeroom._formats.fields import FORBIDS_PROSE, SHAPES_ANSWER
 
 __all__ = ["Answer", "Format", "Kind", "Piece"]
 
 Kind: TypeAlias = Literal["system", "user", "assistant", "result", "anchor"]
 """An anchor is the provider's own compaction: opaque, never dropped, and ahead of ours."""
 
-_ROUTING = ("provider", "inference_geo", "chat_template_kwargs", "thinking")
+WINDOW_STOP = "model_context_window_exceeded"
+_CALLER_RUN_TOOLS = (None, "function", "custom")
 _KINDS: dict[Any, Kind] = {
     "system": "system",
     "developer": "system",
@@ -42,6 +44,8 @@ class Format(ABC):
     output_keys: tuple[str, ...] = ("max_tokens",)
     system_may_lead = True
     """Whether a system message may come before the first user message."""
+    refuses_truncation = False
+    """Whether `outgoing` makes Ollama reject an oversized request, where it would otherwise cut it silently."""
 
     # The request
 
@@ -57,17 +61,52 @@ class Format(ABC):
         """Whatever in the request changes the size of the window."""
         return ""
 
-    def routing(self, body: Json) -> Json:
-        """The options that a summary by hand needs, to go where the conversation goes and keep its thinking."""
-        return {key: body[key] for key in _ROUTING if key in body}
+    def outgoing(self, body: Json) -> Json:
+        """The body with what makeroom adds to every request in this format."""
+        return body
+
+    def must_repeat(self, body: Json) -> bool:
+        """Whether the request goes on from a paused one, and so must get no new edit."""
+        return False
 
     def needs_thinking(self, body: Json) -> bool:
         """Whether an open tool turn must keep its thinking."""
         return False
 
+    def rejects_stale_thinking(self, error: object) -> bool:
+        """Whether an error says that thinking in the request was made under another prefix."""
+        return False
+
+    def ignoring_stale_thinking(self, body: Json, betas: str) -> tuple[Json, dict[str, str]]:
+        """The body and headers that make the server drop such thinking instead of rejecting it."""
+        return body, {}
+
+    # Requests of our own
+
+    def inherited(self, body: Json) -> Json:
+        """The fields of a call that a request of our own takes over: all but those that shape the answer."""
+        return {key: value for key, value in body.items() if key not in SHAPES_ANSWER}
+
     @abstractmethod
     def question(self, like: Json, model: str, instructions: str, text: str, output_tokens: int) -> Json:
-        """A plain request of our own. Only routing and window options are taken from the request `like`."""
+        """A plain request of our own, with the `inherited` fields of the call `like`."""
+
+    def can_follow_up(self, body: Json) -> bool:
+        """Whether the call's own parameters let the model answer in prose, and the server run no tool."""
+        chosen = body.get("tool_choice") or body.get("function_call") or "auto"
+        formats = (field(body, "text", "format", "type"), field(body, "output_config", "format", "type"))
+        return (
+            not any(body.get(key) for key in FORBIDS_PROSE)
+            and (field(chosen, "type") or chosen) in ("auto", "none")
+            and all(kind in (None, "text") for kind in formats)
+            and all(tool.get("type") in _CALLER_RUN_TOOLS for tool in blocks(body.get("tools")))
+        )
+
+    def follow_up(self, body: Json, items: list[Json], output_tokens: int) -> Json:
+        """The call `body` again, so that it reads the provider's cache, with other messages and one whole reply."""
+        dropped = ("stream", "stream_options", "n", *self.output_keys)
+        cap = next((key for key in self.output_keys if key in body), self.output_keys[-1])
+        return {key: body[key] for key in body if key not in dropped} | {self.history_key: items, cap: output_tokens}
 
     # Items
 
@@ -98,10 +137,11 @@ class Format(ABC):
         return "\n\n".join(piece.text for piece in self.pieces(item) if piece.kind == "text")
 
     def with_lead(self, item: Json, text: str) -> Json:
-        """A user message with `text` ahead of its own content."""
+        """A user message with `text` ahead of what the user wrote. Tool results in it stay first."""
         content = item.get("content")
         if isinstance(content, list):
-            return {**item, "content": [{"type": self.text_type, "text": text}, *content]}
+            start = max((n for n, block in enumerate(content, 1) if field(block, "type") == "tool_result"), default=0)
+            return {**item, "content": [*content[:start], {"type": self.text_type, "text": text}, *content[start:]]}
         return {**item, "content": f"{text}\n\n{content}" if content else text}
 
     def without_lead(self, item: Json, text: str) -> Json:
@@ -130,6 +170,14 @@ class Format(ABC):
     def error(self, event: Any) -> Any:
         """The error in a reply or event that came with HTTP 200, if there is one."""
         return field(event, "error")
+
+    def stopped_at_window(self, event: Any) -> bool:
+        """Whether a reply or event gives the end of the window as the reason why it stops."""
+        return False
+
+    def written(self, event: Any) -> int | None:
+        """The size of the output, if this reply or event states it."""
+        return field(event, "usage", "output_tokens") or field(event, "usage", "completion_tokens")  # type: ignore[no-any-return]
 
     @abstractmethod
     def usage(self, event: Any) -> int | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from makeroom._base.json import Json, as_text, field
-from makeroom._formats.base import Format, Piece
+from makeroom._formats.base import WINDOW_STOP, Format, Piece
 from makeroom._formats.content import blocks, content_pieces, result_pieces
 
 _NEEDS_NEW_OUTPUT_KEY = re.compile(r"gpt-(?:[5-9]|\d\d(?!-turbo))|o\d")
@@ -22,10 +22,10 @@ class Chat(Format):
         # Reasoning models refuse the old name of the output cap, and many other servers the new one.
         new_key = "max_completion_tokens" in like or _NEEDS_NEW_OUTPUT_KEY.match(model)
         return {
+            **self.inherited(like),
             "model": model,
             "messages": [self.message("system", instructions), self.message("user", text)],
             "max_completion_tokens" if new_key else "max_tokens": output_tokens,
-            **{key: like[key] for key in ("provider", "user", "chat_template_kwargs") if key in like},
         }
 
     def pieces(self, item: Json) -> list[Piece]:
@@ -40,6 +40,9 @@ class Chat(Format):
             if item.get("function_call"):
                 pieces.append(_call_piece({"function": item["function_call"]}))
         return pieces
+
+    def stopped_at_window(self, event: Any) -> bool:
+        return any(field(choice, "finish_reason") == WINDOW_STOP for choice in field(event, "choices") or ())
 
     def usage(self, event: Any) -> int | None:
         return field(event, "usage", "prompt_tokens")  # type: ignore[no-any-return]
@@ -59,7 +62,9 @@ class Chat(Format):
             for call in map(dict, blocks(delta.pop("tool_calls", None))):
                 merge_delta(calls.setdefault(call.pop("index", len(calls)), {}), call)
             merge_delta(message, delta)
-        return {"choices": [{"message": message | ({"tool_calls": list(calls.values())} if calls else {})}]}
+        message |= {"tool_calls": list(calls.values())} if calls else {}
+        reason = next(filter(None, (_first_choice(event).get("finish_reason") for event in events)), None)
+        return {"choices": [{"message": message, "finish_reason": reason}], "usage": field(events[-1], "usage")}
 
     def reply_items(self, reply: Json) -> list[Json]:
         message = _first_choice(reply).get("message") or {}
@@ -67,7 +72,7 @@ class Chat(Format):
         return [{"role": "assistant", "content": message.get("content"), **said}] if message else []
 
     def ending(self, reply: Json) -> tuple[bool, int | None]:
-        cut_off = _first_choice(reply).get("finish_reason") in ("length", "content_filter")
+        cut_off = _first_choice(reply).get("finish_reason") in ("length", "content_filter", WINDOW_STOP)
         return cut_off, field(reply, "usage", "completion_tokens")
 
 

@@ -10,6 +10,7 @@ from makeroom._formats.content import IMAGE_TOKENS, MEDIA_NOTE, blocks
 
 # A request that differs in one of these makes the server load the model again.
 _LOAD_OPTIONS = ("num_ctx", "num_batch", "num_gpu", "main_gpu", "num_thread", "use_mmap")
+_SUMMARY_TEMPERATURE = 0.2
 _MESSAGE_KEYS = ("role", "content", "thinking", "images", "tool_name", "tool_calls")
 
 
@@ -21,6 +22,7 @@ def load_settings(like: Json) -> Json:
 
 class Ollama(Chat):
     name = "ollama"
+    refuses_truncation = True
 
     def history(self, body: Json) -> list[Json] | None:
         return super().history(body) or None  # With no messages, the request only loads or unloads the model.
@@ -31,14 +33,23 @@ class Ollama(Chat):
     def variant(self, body: Json) -> str:
         return as_text(field(body, "options", "num_ctx"))
 
-    def routing(self, body: Json) -> Json:
-        return load_settings(body)
+    def outgoing(self, body: Json) -> Json:
+        return body | {"truncate": False}
+
+    def inherited(self, body: Json) -> Json:
+        return super().inherited(body) | load_settings(body)
 
     def question(self, like: Json, model: str, instructions: str, text: str, output_tokens: int) -> Json:
-        body = load_settings(like)
-        body["options"] |= {"num_predict": output_tokens, "temperature": 0.2}
-        messages = [self.message("system", instructions), self.message("user", text)]
-        return {"model": model, "messages": messages, "stream": False, "think": False, "truncate": False, **body}
+        body = {"think": False, **self.inherited(like), "model": model}
+        body["options"] |= {"temperature": _SUMMARY_TEMPERATURE}
+        return self.follow_up(body, [self.message("system", instructions), self.message("user", text)], output_tokens)
+
+    def can_follow_up(self, body: Json) -> bool:
+        return super().can_follow_up(body) and not field(body, "options", "stop")
+
+    def follow_up(self, body: Json, items: list[Json], output_tokens: int) -> Json:
+        options = (body.get("options") or {}) | {"num_predict": output_tokens}
+        return self.outgoing(body | {"messages": items, "stream": False, "options": options})
 
     def pieces(self, item: Json) -> list[Piece]:
         return super().pieces(item) + [Piece("media", tokens=IMAGE_TOKENS)] * len(item.get("images") or ())

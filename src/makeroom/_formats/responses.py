@@ -11,6 +11,7 @@ _NOT_OURS = ("previous_response_id", "conversation", "background")
 _TOOL_LISTS = ("additional_tools", "mcp_list_tools")
 _BOOKKEEPING = ("type", "id", "call_id", "status", "name", "output", "outputs", "result", "results")
 _ENCRYPTED_CHARS_PER_TOKEN = 8
+_LEAST_OUTPUT_TOKENS = 16
 # A screenshot is a required field, so a shed one becomes a single pixel.
 _PIXEL = (
     "data:image/png;base64,"
@@ -35,12 +36,12 @@ class Responses(Format):
 
     def question(self, like: Json, model: str, instructions: str, text: str, output_tokens: int) -> Json:
         return {
+            "store": False,
+            **self.inherited(like),
             "model": model,
             "instructions": instructions,
             "input": [self.message("user", text)],
-            "max_output_tokens": max(output_tokens, 16),
-            "store": False,
-            **{key: like[key] for key in ("provider", "user") if key in like},
+            "max_output_tokens": max(output_tokens, _LEAST_OUTPUT_TOKENS),
         }
 
     def kind(self, item: Json) -> Kind:
@@ -109,7 +110,8 @@ class Responses(Format):
 
     def assemble(self, events: Sequence[Json]) -> Json:
         done = [event["item"] for event in events if event.get("type") == "response.output_item.done"]
-        return {"output": field(events[-1], "response", "output") or done}
+        reply = field(events[-1], "response") or {}
+        return {**reply, "output": reply.get("output") or done}
 
     def reply_items(self, reply: Json) -> list[Json]:
         return blocks(reply.get("output"))

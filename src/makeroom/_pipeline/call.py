@@ -31,7 +31,7 @@ _SMALL_WINDOW = 16_384
 def call(engine: Engine, exchange: Exchange, items: list[Json], recorder: Recorder | None) -> Steps[Any]:
     """Returns what the SDK would have returned, had the history fitted."""
     target = ModelEndpoint(engine, exchange, as_text(exchange.body.get("model")), exchange.body, exchange.betas)
-    engine.last_calls.put(target.model, (exchange.format, exchange.format.routing(exchange.body)))
+    engine.last_calls.put(target.model, (exchange.format, exchange.format.inherited(exchange.body)))
     try:
         draft = RequestDraft(target, items, recorder)
     except (AttributeError, TypeError):  # Not a list of messages: the server will say what is wrong with it.

@@ -46,7 +46,7 @@ def reply_messages(placement: Placement, state: State, reply: Sequence[Json]) ->
 
 def changed_context(draft: RequestDraft, state: State) -> list[Context]:
     form, like, old = draft.history.format, draft.target.like, state.context
-    options = form.routing(like)
+    options = form.inherited(like)
     new = Context(format=_name(form), model=draft.target.model, options=options, system=draft.history.head)
     return [] if old and _essence(old) == _essence(new) else [new]
 
