@@ -1,5 +1,6 @@
 """Histories in OpenAI chat form, and the same histories in the other wire formats."""
 
+import base64
 import json
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,6 +17,8 @@ MODEL = "simulated"
 def to_request(format: str, history: History, *, tools: Sequence[Json] = ()) -> Json:
     """The SDK's keyword arguments. A history that grows keeps its converted prefix."""
     functions = [tool["function"] for tool in tools]
+    if format == "gemini":
+        return _to_gemini(history, functions)
     if format == "anthropic":
         request = _to_anthropic(with_unique_ids(history))
         tools = [{"name": f["name"], "input_schema": f["parameters"]} | _only(f, "description") for f in functions]
@@ -132,3 +135,35 @@ def _to_ollama(message: Json) -> Json:
     return {"role": message["role"], "content": message_text(message)} | {
         key: value for key, value in extras.items() if value
     }
+
+
+def _to_gemini(history: History, functions: list[Json]) -> Json:
+    contents: History = []
+    system, names = [], {}
+    for message in history:
+        names |= {call["id"]: call["function"]["name"] for call in calls_of(message)}
+        if message["role"] in ("system", "developer"):
+            system.append(message_text(message))
+        elif message["role"] == "tool":
+            result = {"name": names[message["tool_call_id"]], "response": {"output": message_text(message)}}
+            if contents[-1]["role"] == "model":
+                contents.append({"role": "user", "parts": []})
+            contents[-1]["parts"].append({"functionResponse": result})
+        elif parts := list(_to_parts(message)):
+            contents.append({"role": "model" if message["role"] == "assistant" else "user", "parts": parts})
+    declared = [
+        {"name": f["name"], "parameters_json_schema": f["parameters"]} | _only(f, "description") for f in functions
+    ]
+    config = {"system_instruction": "\n\n".join(system), "tools": declared and [{"function_declarations": declared}]}
+    return {"model": MODEL, "contents": contents, "config": {key: value for key, value in config.items() if value}}
+
+
+def _to_parts(message: Json) -> Iterator[Json]:
+    if text := message_text(message):
+        yield {"text": text}
+    for url in _images(message):
+        media_type, inline, data = url.removeprefix("data:").partition(";base64,")
+        yield {"inlineData": {"mimeType": media_type, "data": data}} if inline else {"fileData": {"fileUri": url}}
+    for index, call in enumerate(calls_of(message)):
+        signature = {} if index else {"thoughtSignature": base64.urlsafe_b64encode(call["id"].encode()).decode()}
+        yield {"functionCall": {"name": call["function"]["name"], "args": arguments_of(call)}} | signature

@@ -8,6 +8,8 @@ from workloads.conversion import History, Json, to_request
 
 
 def connect(provider: Provider, format: str, asynchronous: bool = False) -> Any:
+    if format == "gemini":
+        return provider.gemini().aio if asynchronous else provider.gemini()
     sdk = {"chat": "openai", "responses": "openai", "anthropic": "anthropic", "ollama": "ollama"}[format]
     return getattr(provider, f"async_{sdk}" if asynchronous else sdk)()
 
@@ -18,6 +20,9 @@ def ask(client: Any, format: str, chat_history: History, *, tools: Sequence[Json
 
 
 def send(client: Any, format: str, request: Json) -> Any:
+    if format == "gemini":
+        method = client.models.generate_content_stream if request.get("stream") else client.models.generate_content
+        return method(**{key: value for key, value in request.items() if key != "stream"})
     if format == "ollama":
         return client.chat(**request)
     if format == "chat":
@@ -29,6 +34,8 @@ def text_of(format: str, result: Any) -> str:
     """The text of a response, of a sync stream, or of a list of stream events."""
     if not hasattr(result, "model_dump"):
         return "".join(_delta(format, event) or "" for event in result)
+    if format == "gemini":
+        return result.text or ""
     if format == "anthropic":
         return "".join(block.text for block in result.content if block.type == "text")
     if format == "responses":
@@ -43,4 +50,4 @@ def _delta(format: str, event: Any) -> str | None:
         return event.delta if event.type == "response.output_text.delta" else None
     if format == "anthropic":
         return getattr(event.delta, "text", None) if event.type == "content_block_delta" else None
-    return event.message.content
+    return event.text if format == "gemini" else event.message.content

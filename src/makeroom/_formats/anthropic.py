@@ -54,6 +54,9 @@ class Anthropic(Format):
     def follow_up(self, body: Json, items: list[Json], output_tokens: int) -> Json:
         return _with_output_cap(super().follow_up(body, items, output_tokens), output_tokens)
 
+    def tool_definition(self, name: str, description: str, schema: Json) -> Json:
+        return {"name": name, "description": description, "input_schema": schema}
+
     def kind(self, item: Json) -> Kind:
         for block in blocks(item.get("content")):
             if block.get("type") == "tool_result":

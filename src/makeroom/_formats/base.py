@@ -57,6 +57,10 @@ class Format(ABC):
     def output_tokens(self, body: Json) -> int:
         return next((body[key] for key in self.output_keys if isinstance(body.get(key), int)), 0)
 
+    def tool_definition(self, name: str, description: str, schema: Json) -> Json:
+        """An entry for a request's tools."""
+        return {"type": "function", "function": {"name": name, "description": description, "parameters": schema}}
+
     def variant(self, body: Json) -> str:
         """Whatever in the request changes the size of the window."""
         return ""

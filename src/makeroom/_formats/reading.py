@@ -5,7 +5,7 @@ from typing import Any
 
 from makeroom._base.errors import HistoryError
 from makeroom._base.json import Json, plain
-from makeroom._formats import ANTHROPIC, CHAT, FORMATS, OLLAMA, RESPONSES, Format
+from makeroom._formats import ANTHROPIC, CHAT, FORMATS, GEMINI, OLLAMA, RESPONSES, Format
 from makeroom._formats.content import blocks
 
 MOST_NESTING = 100
@@ -20,7 +20,7 @@ def plain_items(messages: Iterable[Any]) -> list[Json]:
     for number, item in enumerate(items, 1):
         if not isinstance(item, dict):
             raise HistoryError(f"message {number} must be a dict or an SDK message, not {type(item).__name__}")
-        if not isinstance(item.get("role") or item.get("type") or item.get("id"), str):
+        if not isinstance(item.get("role") or item.get("type") or item.get("id"), str) and "parts" not in item:
             raise HistoryError(f"message {number} has no role")
     return items
 
@@ -31,6 +31,8 @@ def detect(items: Sequence[Json], among: Sequence[Format] = tuple(FORMATS.values
 
 
 def _telltale(item: Json) -> Format | None:
+    if "parts" in item and "content" not in item:
+        return GEMINI
     kinds = [str(block.get("type")) for block in blocks(item.get("content"))]
     if "type" in item or any(kind.startswith(("input_t", "input_i", "input_f", "output_")) for kind in kinds):
         return RESPONSES

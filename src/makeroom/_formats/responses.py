@@ -44,6 +44,9 @@ class Responses(Format):
             "max_output_tokens": max(output_tokens, _LEAST_OUTPUT_TOKENS),
         }
 
+    def tool_definition(self, name: str, description: str, schema: Json) -> Json:
+        return {"type": "function", "name": name, "description": description, "parameters": schema, "strict": True}
+
     def kind(self, item: Json) -> Kind:
         kind = item.get("type") or "message"
         if kind == "compaction":

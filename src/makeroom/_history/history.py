@@ -111,7 +111,7 @@ class History:
                     waiting.append((index, piece))
                     latest[piece.link] = (index, piece)
                 elif piece.kind == "result":
-                    found = latest.get(piece.link) if piece.link else waiting.pop(0) if waiting else None
+                    found = latest.get(piece.link) if piece.link else _take_call(waiting, piece.tool)
                     pairs.append((index, *(found or (index, Piece("call")))))
         return pairs
 
@@ -150,3 +150,9 @@ class History:
     def turn_start(self, before: int) -> int | None:
         """The last user message ahead of `before`."""
         return next((index for index in reversed(range(before)) if self.kinds[index] == "user"), None)
+
+
+def _take_call(waiting: list[tuple[int, Piece]], tool: str) -> tuple[int, Piece] | None:
+    """Remove the call that a result without an id answers: the first to its tool, or else the first of all."""
+    place = next((n for n, (_, call) in enumerate(waiting) if call.tool == tool), 0)
+    return waiting.pop(place) if waiting else None

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from importlib import metadata
 from pathlib import Path
 
+from makeroom._formats import FORMATS
+
 _MODELS = "ollama/NAME, openai/NAME, anthropic/NAME or openrouter/NAME"
 _CONFIG = "a makeroom.toml, pyproject.toml or openclaw.json"
 
@@ -38,7 +40,7 @@ def _compact(parser: ArgumentParser) -> None:
     add("--focus", metavar="TEXT", help="what the summariser should concentrate on; needs --model")
     add("--keep-recent-tokens", type=_whole_number, metavar="N", help="keep about this much of the end verbatim")
     add("-o", "--output", type=Path, metavar="FILE", help="write here (default: standard output)")
-    add("--format", choices=("chat", "responses", "anthropic", "ollama"), help="the wire format (default: detected)")
+    add("--format", choices=tuple(FORMATS), help="the wire format (default: detected)")
     add("--config", type=Path, metavar="FILE", help=_CONFIG)
     add("--json", action="store_true", help="print a report instead: one line of JSON for each conversation")
 

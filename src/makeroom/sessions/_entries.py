@@ -12,10 +12,11 @@ from pydantic import AwareDatetime, Field, TypeAdapter
 
 from makeroom._base.errors import MakeroomError
 from makeroom._base.json import Json, plain
+from makeroom._formats import FORMATS
 
 VERSION = 1
 
-FormatName: TypeAlias = Literal["chat", "responses", "anthropic", "ollama"]
+FormatName: TypeAlias = Annotated[str, Field(pattern=f"^({'|'.join(FORMATS)})$")]
 
 
 class TranscriptError(MakeroomError):

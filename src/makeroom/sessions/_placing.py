@@ -133,7 +133,7 @@ class Placer:
 
 def _is_filler(history: History, index: int) -> bool:
     if index == history.inherited[0]:
-        return not history.unframed(index).get("content")
+        return not history.is_request(index)
     form, item = history.format, history.items[index]
     return (form.kind(item), form.text(item)) in (("assistant", ACKNOWLEDGEMENT), ("user", OMISSION))
 

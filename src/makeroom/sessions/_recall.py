@@ -25,7 +25,7 @@ class RecallTool:
     def __init__(self, format: str, search: Callable[[str], list[Hit]]) -> None:
         if format not in FORMATS:
             raise SettingsError(f"format: expected one of {', '.join(FORMATS)}")
-        self.definition: Any = _definition(format)
+        self.definition: Any = FORMATS[format].tool_definition(RECALL_TOOL, _DESCRIPTION, _schema())
         self._search = search
 
     def handler(self, arguments: str | Mapping[str, Any]) -> str:
@@ -52,16 +52,10 @@ def _query(arguments: Any) -> str:
     return str(query).strip() if isinstance(query, str | int) else ""
 
 
-def _definition(format: str) -> Json:
-    schema = {
+def _schema() -> Json:
+    return {
         "type": "object",
         "properties": {"query": {"type": "string", "description": _QUERY}},
         "required": ["query"],
         "additionalProperties": False,
     }
-    named = {"name": RECALL_TOOL, "description": _DESCRIPTION}
-    if format == "anthropic":
-        return {**named, "input_schema": schema}
-    if format == "responses":
-        return {"type": "function", **named, "parameters": schema, "strict": True}
-    return {"type": "function", "function": {**named, "parameters": schema}}

@@ -3,13 +3,12 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import cast
 
 from makeroom._base.json import Json, dump
 from makeroom._formats import FORMATS, Format
 from makeroom._pipeline.draft import RequestDraft
 from makeroom._summary.state import SummaryState
-from makeroom.sessions._entries import Carried, Compacted, Context, FormatName, Message
+from makeroom.sessions._entries import Carried, Compacted, Context, Message
 from makeroom.sessions._ids import digest, link, mark, mark_of, squashed, stem
 from makeroom.sessions._placing import Placement
 from makeroom.sessions._state import ArchivedError, State
@@ -28,7 +27,7 @@ def new_messages(placement: Placement, state: State) -> list[Message]:
         foreign_frame = index == history.inherited[0] and not placement.base
         reference = left.find(form, id, item) if left and index <= answered and not foreign_frame else None
         content = reference or {"message": item}
-        entries.append(Message(id=id, parent=placement.id_before(index), format=_name(form), **content))
+        entries.append(Message(id=id, parent=placement.id_before(index), format=form.name, **content))
     return entries
 
 
@@ -39,7 +38,7 @@ def reply_messages(placement: Placement, state: State, reply: Sequence[Json]) ->
         parent = last  # A successor may have left the last items out, as repeats.
     for item in map(form.as_sent, reply):
         previous = link(previous, mark(form, item))
-        entries.append(Message(id=previous, parent=parent, format=_name(form), message=item))
+        entries.append(Message(id=previous, parent=parent, format=form.name, message=item))
         parent = previous
     return entries
 
@@ -47,7 +46,7 @@ def reply_messages(placement: Placement, state: State, reply: Sequence[Json]) ->
 def changed_context(draft: RequestDraft, state: State) -> list[Context]:
     form, like, old = draft.history.format, draft.target.like, state.context
     options = form.inherited(like)
-    new = Context(format=_name(form), model=draft.target.model, options=options, system=draft.history.head)
+    new = Context(format=form.name, model=draft.target.model, options=options, system=draft.history.head)
     return [] if old and _essence(old) == _essence(new) else [new]
 
 
@@ -131,7 +130,3 @@ def _sizes(draft: RequestDraft) -> tuple[int, int]:
 
 def _essence(context: Context) -> bytes:
     return dump([context.format, context.model, context.options, FORMATS[context.format].canonical(context.system)])
-
-
-def _name(form: Format) -> FormatName:
-    return cast(FormatName, form.name)

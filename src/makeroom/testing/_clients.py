@@ -15,9 +15,12 @@ from ._wire import Wire
 
 if TYPE_CHECKING:
     from anthropic import Anthropic, AsyncAnthropic
+    from google import genai
+    from groq import AsyncGroq, Groq
     from ollama import AsyncClient, Client
     from openai import AsyncOpenAI, OpenAI
 
+_Sdk = Literal["openai", "anthropic", "groq"]
 _hosts = itertools.count(int(IPv4Address("127.0.0.1")))
 
 
@@ -64,11 +67,30 @@ class Clients(ABC):
 
         return AsyncClient(**self._ollama_options() | kwargs)
 
+    def groq(self, **kwargs: Any) -> Groq:
+        from groq import Groq
+
+        return Groq(**self._options("groq", "", asynchronous=False) | kwargs)
+
+    def async_groq(self, **kwargs: Any) -> AsyncGroq:
+        from groq import AsyncGroq
+
+        return AsyncGroq(**self._options("groq", "", asynchronous=True) | kwargs)
+
+    def gemini(self, **kwargs: Any) -> genai.Client:
+        """Its `aio` is the asynchronous client. Keep it in a variable: the SDK closes a client that nothing holds."""
+        from google import genai
+
+        transports = {name: {"transport": self.transport()} for name in ("client_args", "async_client_args")}
+        options: dict[str, Any] = {"base_url": self.url, **transports, **kwargs.pop("http_options", {})}
+        defaults: dict[str, Any] = {"api_key": "simulated", "vertexai": False, "http_options": options}
+        return genai.Client(**defaults | kwargs)
+
     def transport(self) -> Any:
         """A transport for any httpx or httpx2 client, sync or async."""
         return Transport(self._handle)
 
-    def http_client(self, sdk: Literal["openai", "anthropic"], *, asynchronous: bool = False) -> Any:
+    def http_client(self, sdk: _Sdk, *, asynchronous: bool = False) -> Any:
         """The `http_client=` for a client that you build yourself, such as Azure, Bedrock or Vertex."""
         library = http_library(importlib.import_module(sdk).DefaultHttpxClient)
         return (library.AsyncClient if asynchronous else library.Client)(transport=self.transport())
@@ -82,7 +104,7 @@ class Clients(ABC):
         """Listen on a free loopback port and give the URL. OpenAI clients add `/v1` to it."""
         return serve(self._handle)
 
-    def _options(self, sdk: Literal["openai", "anthropic"], path: str, *, asynchronous: bool) -> dict[str, Any]:
+    def _options(self, sdk: _Sdk, path: str, *, asynchronous: bool) -> dict[str, Any]:
         http_client = self.http_client(sdk, asynchronous=asynchronous)
         return {"api_key": "simulated", "base_url": self.url + path, "max_retries": 0, "http_client": http_client}
 

@@ -11,6 +11,9 @@ _CODE = "context_length_exceeded"
 def too_many_tokens(request: Request, window: int, *, numbers: bool) -> Failure:
     if request.format == "ollama":
         return Failure(400, "the input length exceeds the context length")
+    if request.format == "gemini":
+        used, limit = (f" ({request.tokens})", f" ({window})") if numbers else ("", "")
+        return Failure(400, f"The input token count{used} exceeds the maximum number of tokens allowed{limit}.")
     if request.format == "anthropic":
         vague = "Input is too long for requested model." if on_bedrock(request) else "prompt is too long"
         return Failure(400, f"prompt is too long: {request.tokens} tokens > {window} maximum" if numbers else vague)

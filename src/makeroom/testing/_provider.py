@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Literal, get_args
 
-from . import _anthropic, _chat, _limits, _ollama, _responses
+from . import _anthropic, _chat, _gemini, _limits, _ollama, _responses
 from ._anthropic_rules import check_anthropic
 from ._clients import Clients, fresh_url
 from ._dialects import DIALECTS, Dialect
@@ -24,13 +24,8 @@ _BLAND_SUMMARY = (
     "The user and the assistant talked through a number of requests. The assistant looked up what was needed, "
     "explained the options and carried out what was agreed. The conversation is still going on."
 )
-_ANSWER = {
-    "chat": _chat.answer,
-    "responses": _responses.answer,
-    "anthropic": _anthropic.answer,
-    "ollama": _ollama.answer,
-}
-_FAIL = {"chat": _chat.fail, "responses": _responses.fail, "anthropic": _anthropic.fail, "ollama": _ollama.fail}
+_SPEAKERS = {"chat": _chat, "responses": _responses, "anthropic": _anthropic, "ollama": _ollama, "gemini": _gemini}
+"""The module that words the answers and errors of each format."""
 _COUNTING: dict[str, Format] = {"count_tokens": "anthropic", "input_tokens": "responses"}
 
 # No history is held here. On this answer, Anthropic's tool runner goes back to sending all of it.
@@ -55,7 +50,7 @@ class _Refusal(Exception):
 
 @dataclass(eq=False)
 class Provider(Clients):
-    """A strict simulated OpenAI, Anthropic and Ollama server. Any option can be reassigned between calls."""
+    """A strict simulated OpenAI, Anthropic, Gemini and Ollama server. Any option can be reassigned between calls."""
 
     window: int | Mapping[str, int] = 8192
     """In tokens: one number, or one per model, with "*" for the rest."""
@@ -138,12 +133,13 @@ class Provider(Clients):
         if request.format == "responses":
             with self._lock:
                 self._ledger.link(_responses.output(exchange))
-        return replace(_ANSWER[request.format](exchange), delay=reply.delay)
+        wire: Wire = _SPEAKERS[request.format].answer(exchange)
+        return replace(wire, delay=reply.delay)
 
     def _fail(self, exchange: Exchange, outcome: Outcome, failure: Failure) -> Wire:
         exchange.request.outcome = outcome
         exchange.request.error = failure.message if failure.body is None else str(failure.body)
-        wire = _FAIL[exchange.request.format](exchange, failure)
+        wire: Wire = _SPEAKERS[exchange.request.format].fail(exchange, failure)
         return replace(wire, headers={**wire.headers, **failure.headers}, delay=failure.delay)
 
     def _measure(self, request: Request) -> None:
@@ -183,6 +179,9 @@ class Provider(Clients):
 
     def _check_form(self, request: Request) -> Binding:
         binding = Binding()
+        if request.format == "gemini":
+            _gemini.check_gemini(request, signed=self.dialect == "gemini")
+            return binding
         if request.format == "anthropic":
             check_anthropic(request, self._ledger)
             binding = check_thinking(request, bound=self.bind_thinking)

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 from ._tokens import readable
 
 Json: TypeAlias = dict[str, Any]
-Format: TypeAlias = Literal["chat", "responses", "anthropic", "ollama"]
+Format: TypeAlias = Literal["chat", "responses", "anthropic", "ollama", "gemini"]
 Outcome: TypeAlias = Literal["answered", "overflow", "malformed", "truncated", "error"]
 
 _BEDROCK = re.compile(r"/model/(?P<model>.+)/invoke(-with-response-stream)?$")
@@ -20,7 +20,9 @@ _ROUTES: list[tuple[re.Pattern[str], Format]] = [
     (_BEDROCK, "anthropic"),
     (re.compile(r"/anthropic/models/(?!count-tokens)(?P<model>.+):(rawPredict|streamRawPredict)$"), "anthropic"),
     (re.compile(r"/api/chat$"), "ollama"),
+    (re.compile(r"/models/(?P<model>[^/]+):(generateContent|streamGenerateContent)$"), "gemini"),
 ]
+_HISTORY_KEYS = {"responses": "input", "gemini": "contents"}
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,8 @@ class Request:
 
     @property
     def messages(self) -> list[Json]:
-        """The `messages`, or the `input` items of a Responses request."""
-        items = self.body.get("input" if self.format == "responses" else "messages")
+        """The `messages`, the `input` items of a Responses request, or Gemini's `contents`."""
+        items = self.body.get(_HISTORY_KEYS.get(self.format, "messages"))
         if isinstance(items, str) and self.format == "responses":
             return [{"role": "user", "content": items}]
         return items if isinstance(items, list) else []
@@ -65,7 +67,7 @@ class Request:
     @property
     def system(self) -> Any:
         """The system prompt, in the formats that keep it outside the messages."""
-        return self.body.get("system") or self.body.get("instructions")
+        return self.body.get("system") or self.body.get("instructions") or self.body.get("systemInstruction")
 
     @property
     def text(self) -> str:
@@ -74,13 +76,15 @@ class Request:
 
     @property
     def stream(self) -> bool:
-        return bool(self.body.get("stream", self.format == "ollama")) or self.path.endswith("-response-stream")
+        by_path = self.path.endswith(("-response-stream", ":streamGenerateContent"))
+        return by_path or bool(self.body.get("stream", self.format == "ollama"))
 
     @property
     def max_output(self) -> int:
         """The output allowance that was asked for, or 0."""
-        names = ("max_completion_tokens", "max_output_tokens", "max_tokens")
-        return next((self.body[name] for name in names if isinstance(self.body.get(name), int)), 0)
+        names = ("max_completion_tokens", "max_output_tokens", "max_tokens", "maxOutputTokens")
+        fields = self.body.get("generationConfig") or self.body
+        return next((fields[name] for name in names if isinstance(fields.get(name), int)), 0)
 
 
 def route(path: str) -> tuple[Format, str | None] | None:

@@ -12,9 +12,10 @@ MESSAGE_OVERHEAD = 4
 
 _DENSE = (string.digits + string.punctuation).encode()
 _MEDIA = frozenset({"image", "image_url", "input_image", "input_audio", "input_file", "file", "computer_screenshot"})
-_STRUCTURED = frozenset({"input", "arguments"})
+_GEMINI_MEDIA = frozenset({"inlineData", "inline_data", "fileData", "file_data"})
+_STRUCTURED = frozenset({"input", "arguments", "args", "response"})
 _LABELS = frozenset({"type", "role", "status", "id", "call_id", "tool_call_id", "tool_use_id", "cache_control"})
-_UNREAD = _LABELS | {"signature", "encrypted_content", "extra_content"}
+_UNREAD = _LABELS | {"signature", "thoughtSignature", "encrypted_content", "extra_content"}
 
 
 def count_text(text: str) -> int:
@@ -53,7 +54,7 @@ def _pieces(node: Any, spell: Callable[[Any], str]) -> Iterator[str | None]:
 
 def _is_medium(node: dict[str, Any]) -> bool:
     kind = node.get("type")
-    return isinstance(kind, str) and (kind in _MEDIA or kind == "base64")
+    return kind in _MEDIA or kind == "base64" if isinstance(kind, str) else not _GEMINI_MEDIA.isdisjoint(node)
 
 
 def _as_json(value: Any) -> str:

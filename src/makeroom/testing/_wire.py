@@ -63,8 +63,8 @@ def as_lines(events: Iterable[Json]) -> Wire:
     return Wire(200, {"content-type": "application/x-ndjson"}, [f"{json.dumps(event)}\n".encode() for event in events])
 
 
-def as_data_events(events: Iterable[Json]) -> Wire:
-    payloads = [*map(json.dumps, events), "[DONE]"]
+def as_data_events(events: Iterable[Json], *, done: bool = True) -> Wire:
+    payloads = [*map(json.dumps, events), *(["[DONE]"] if done else [])]
     return Wire(200, {"content-type": "text/event-stream"}, [f"data: {data}\n\n".encode() for data in payloads])
 
 
