@@ -9,6 +9,7 @@ from makeroom._base.errors import SettingsError
 from makeroom._base.steps import Steps, arun, run
 from makeroom._events.compaction import Compaction, outcome
 from makeroom._events.reporter import Reporter
+from makeroom._extract.redactor import Redactor
 from makeroom._formats.reading import detect, plain_items
 from makeroom._history.history import History
 from makeroom._history.plan import Plan, render
@@ -41,7 +42,9 @@ def prune(messages: Iterable[Any], *, target_tokens: int | None = None, settings
     if settings.prune is None or (target_tokens is not None and excess <= 0):
         return items
     pinned = find_pinned(history, settings, Reporter(settings, []))
-    pruner = Pruner(history, meter, pinned, carry_values=settings.identifier_policy == "strict")
+    pruner = Pruner(
+        history, meter, pinned, carry_values=settings.identifier_policy == "strict", redact=Redactor(settings)
+    )
     plan = pruner.prune(Plan(), settings.prune, excess)
     if plan == Plan():
         return items

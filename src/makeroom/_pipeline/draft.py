@@ -7,6 +7,7 @@ from makeroom._base.json import Json
 from makeroom._base.steps import Steps
 from makeroom._events.events import EventKind
 from makeroom._events.reporter import Reporter
+from makeroom._extract.redactor import Redactor
 from makeroom._history.history import History
 from makeroom._history.plan import Plan, render
 from makeroom._models.endpoint import ModelEndpoint
@@ -45,7 +46,8 @@ class RequestDraft:
 
     @cached_property
     def pruner(self) -> Pruner:
-        return Pruner(self.history, self.meter, self.pinned, carry_values=self.settings.identifier_policy == "strict")
+        carry_values, redact = self.settings.identifier_policy == "strict", Redactor(self.settings, self.reporter)
+        return Pruner(self.history, self.meter, self.pinned, carry_values=carry_values, redact=redact)
 
     @property
     def tokens(self) -> float:

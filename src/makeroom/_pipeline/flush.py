@@ -7,6 +7,7 @@ from pathlib import Path
 
 from makeroom._base.steps import Invoke, Steps
 from makeroom._base.user_code import call_user
+from makeroom._extract.redactor import Redactor
 from makeroom._formats import Answer
 from makeroom._history.frame import read_frame
 from makeroom._pipeline.budget import Budget
@@ -66,7 +67,8 @@ def _ask(draft: RequestDraft, settings: MemoryFlush, budget: Budget) -> Steps[st
 
     window = budget.window if target is draft.target else target.limit or budget.window
     answer = yield from target.shrinking(window, attempt)
-    return _NOT_NOTES.sub("", answer.text).strip().removesuffix(NO_REPLY).strip()
+    notes = _NOT_NOTES.sub("", answer.text).strip().removesuffix(NO_REPLY).strip()
+    return Redactor(draft.settings, draft.reporter).together([*(passage.text for passage in passages), notes])[-1]
 
 
 def _append(folder: Path, notes: str) -> None:

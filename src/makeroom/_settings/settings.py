@@ -126,6 +126,7 @@ class Settings(_Frozen):
     identifier_policy: Literal["strict", "off", "custom"] = "strict"
     identifier_instructions: str | None = None
     carry_rules: bool = True
+    redact: Callable[[str], Any] | None = None
     pin: Callable[[dict[str, Any]], Any] | None = None
     notify_user: bool | Callable[[str], Any] = False
     verbose: bool = False
@@ -150,6 +151,8 @@ class Settings(_Frozen):
             raise ValueError('identifier_policy="custom" needs identifier_instructions')
         if inspect.iscoroutinefunction(self.pin):
             raise ValueError("pin: expected a plain function, not an async one")
+        if inspect.iscoroutinefunction(self.redact):
+            raise ValueError("redact: expected a plain function, not an async one")
         if isinstance(self.summary_client, str) and not self.summary_model:
             raise ValueError(f"summary_client={self.summary_client!r} needs summary_model")
         return self

@@ -12,6 +12,7 @@ from makeroom._base.passage import Passage
 from makeroom._base.steps import Steps, gather
 from makeroom._base.user_code import call_user
 from makeroom._events.reporter import Reporter, describe
+from makeroom._extract.redactor import Redactor
 from makeroom._formats import Answer
 from makeroom._models.endpoint import ModelEndpoint
 from makeroom._models.tokens import Counter, clip
@@ -70,7 +71,7 @@ class Summariser:
             return summary
         if not free and (provider or self._settings.mode != "digest") and (summary := (yield from self._from_models())):
             return summary
-        return digest(job.previous, job.dropped, job.budget, job.count)
+        return digest(job.previous, job.dropped, job.budget, job.count, Redactor(self._settings, self._reporter))
 
     def _from_provider(self, provider: CompactionProvider) -> Steps[str | None]:
         job, settings = self._job, self._settings

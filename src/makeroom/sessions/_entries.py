@@ -79,6 +79,7 @@ class Carried:
     first_request: str
     rules: list[tuple[str, float]]
     facts: list[list[Any]]
+    secret_marks: list[int] | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

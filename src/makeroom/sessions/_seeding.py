@@ -1,6 +1,7 @@
 """Brings the store into line with the transcript, so that no summary is paid for twice and a restore holds."""
 
 import sys
+from dataclasses import asdict
 
 from makeroom._base.steps import Steps
 from makeroom._history.plan import Plan
@@ -37,8 +38,7 @@ def seed_plan(draft: RequestDraft, placement: Placement, compaction: Compacted) 
 def seed_memo(draft: RequestDraft, placement: Placement, compaction: Compacted) -> Steps[None]:
     """Leave the summary where the core finds it, should it need to make room."""
     if cut := _cut(placement, compaction):
-        state = compaction.state
-        memo = SummaryState(cut, compaction.summary, state.first_request, tuple(state.rules), tuple(state.facts))
+        memo = SummaryState.from_json({"cut": cut, "summary": compaction.summary, **asdict(compaction.state)})
         yield from draft.engine.records.save_memo(draft.history, memo)
 
 

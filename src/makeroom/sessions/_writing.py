@@ -78,7 +78,7 @@ def new_compaction(
         summary=memo.summary,
         frame=plan.frame,
         apart=plan.apart,
-        state=Carried(first_request=memo.first_request, rules=list(memo.rules), facts=list(map(list, memo.facts))),
+        state=Carried(**memo.carried()),
     )
 
 

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from makeroom._base.json import byte_size
 from makeroom._events.reporter import Reporter
+from makeroom._extract.redactor import Redactor
 from makeroom._history.history import History, Result
 from makeroom._history.plan import Plan, Trim, trimmed
 from makeroom._models.counter import TokenCounter
@@ -18,11 +19,14 @@ _VALUES_PER_RESULT = 400
 class Pruner:
     """Each method takes a plan and the tokens to save, and returns a plan that saves that much if it can."""
 
-    def __init__(self, history: History, meter: TokenCounter, pinned: Collection[int], *, carry_values: bool) -> None:
+    def __init__(
+        self, history: History, meter: TokenCounter, pinned: Collection[int], *, carry_values: bool, redact: Redactor
+    ) -> None:
         self._history = history
         self._meter = meter
         self._pinned = pinned
         self._carry_values = carry_values
+        self._redact = redact
 
     def prune(self, plan: Plan, rules: Pruning, excess: float) -> Plan:
         """Trim every long old result, then clear old results, oldest first."""
@@ -124,7 +128,11 @@ class Pruner:
         text = result.passage.text
         what = f"… {len(text) - 2 * keep:,} characters trimmed …" if keep else "Old tool result cleared"
         still_there = text[:keep] + "\n" + text[-keep:] if keep else ""
-        values = note_values(result.passage, still_there, budget, self._meter.text) if self._carry_values else ""
+        values = (
+            note_values(result.passage, still_there, budget, self._meter.text, self._redact)
+            if self._carry_values
+            else ""
+        )
         return f"[{what}; it held {values}]" if values else f"[{what}]"
 
 

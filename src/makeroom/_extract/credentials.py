@@ -1,0 +1,260 @@
+"""Finds credentials in text, by their shape or by the name that they are given.
+
+A plain substring search finds the few places worth a look. The patterns run only there, over a bounded stretch, so the
+time is linear in the text.
+"""
+
+import re
+import string
+from collections.abc import Iterable, Iterator
+from typing import AnyStr, TypeAlias
+
+REDACTED = "[redacted]"
+
+Span: TypeAlias = tuple[int, int]
+
+_LOOK_BACK = 40
+_SHORTEST_PASSWORD = 3
+_SHORTEST_UNANNOUNCED = 6
+_SHORTEST_TOKEN = 8
+_SHORTEST_KEY = 16
+
+_RUNS = bytes(ord("a") if chr(byte) in string.ascii_letters + string.digits + "_-" else ord(" ") for byte in range(256))
+_DIGITS = bytes(ord("0") if chr(byte) in string.digits else ord(" ") for byte in range(256))
+_VENDOR_KEY = re.compile(
+    r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))(?:"
+    r"(?:sk|gsk|xai|pplx|csk|nvapi|tvly|glpat|glrt|gldt|xox[a-z]|xapp|pypi|dckr_pat|github_pat|gh[pousr]|hf|r8|npm"
+    r"|rk_live|rk_test|whsec|shp(?:at|ss|ca|pa)|do[opr]_v1|lin_api|ntn|sbp|sb_secret|lsv2|pcsk|sq0[a-z]{3}|GOCSPX|glsa)"
+    r"[-_](?=[\w-]{0,60}[A-Z0-9])[\w-]{16,}"
+    r"|(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{30,}|ATATT[\w=-]{20,}|dapi[0-9a-f]{32}|key-[0-9a-f]{32}"
+    r"|(?:ya29|hvs|SG)\.[\w.-]{20,}[\w-]|\d{8,10}:AA[\w-]{30,}|AGE-SECRET-KEY-\w{20,}"
+    r"|eyJ(?:hbGci|0eXAi|raWQi)[\w-]{8,}+(?:\.[\w-]++){0,4}|eyJ[\w-]{8,500}+\.eyJ[\w-]++(?:\.[\w-]++)?"
+    r")",
+    re.ASCII,
+)
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
+    r"(?:(?:[^-]|-(?!----)){0,16000}+-----END [A-Z0-9 ]{1,50}-----|(?:[\s\\]{1,8}+[\w+/=]{16,}+)*+)"
+)
+_IN_URL = re.compile(
+    r"://(?:[^\s:/@\"']{0,100}+:(?!\d{1,5}/)([^\s/\"']{1,200})@|([\w-]{20,200}+)@"
+    r"|(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,200}))"
+)
+_IN_COMMAND = re.compile(
+    r"(?:curl\b[^\n]{0,300}? (?:-u|--user)[ =]?\\?[\"']?[^\s:]{0,80}:|mysql\w{0,5} (?:[^\n]{0,200}? )?-p[\"']?"
+    r"|sshpass -p ?[\"']?)(?!\$)([^\s\"'\\]{3,200})"
+)
+_AFTER_SCHEME = re.compile(r"(?i:bearer) (?=[\w.~+/-]{0,60}\d|[\w.~+/-]{20})([\w.~+/-]{7,}[\w=]=*)", re.ASCII)
+_COOKIES = re.compile(r"(?i:cookie)\\*[\"']?: ?\\*[\"']?([\w.-]{1,80}=[^\n\"'\\]{6,})")
+_SHAPES = {
+    b"-----begin": _PRIVATE_KEY,
+    b"://": _IN_URL,
+    b"curl ": _IN_COMMAND,
+    b"mysql": _IN_COMMAND,
+    b"sshpass": _IN_COMMAND,
+    b"bearer ": _AFTER_SCHEME,
+    b"cookie": _COOKIES,
+}
+
+_CARD = re.compile(r"(?<![\w.+/-])(?:\d{13,19}|\d{4}([ -])\d{4,6}\1\d{4,5}(?:\1\d{4})?)(?!\w|[.-]\d)", re.ASCII)
+_CARD_ISSUER = re.compile(r"(?:4\d|5[0-8]|2[2-7]|35|6\d)\d{14}|3[47]\d{13}|3[068]\d{12}|(?:4\d|62)\d{17}")
+_OTHER_NUMBER = re.compile(
+    r"(?i)(?:order|tracking|invoice|ticket|serial|imei|reference|cursor|[\W_]id)(?!.*card)\D{0,14}$"
+)
+
+_NAME_STEMS = (b"pass", b"pw", b"secret", b"token", b"key", b"auth", b"credential", b"sig", b"cv", b"pin", b"contrase")
+_WIDE_NAME_STEMS = ("密码", "密碼", "密钥", "口令", "パスワード", "비밀번호", "ароль")
+_ASSIGNMENT = re.compile(
+    r"(?:(?P<password>pass(?:word|wd|phrase|code|wort|e)?|pwd?|contraseña|cv[vc]2?|pin(?:[ _]?(?:code|number))?"
+    rf"|{'|'.join(_WIDE_NAME_STEMS)})"
+    r"|(?P<token>secret|token|auth(?:orization)?|credentials?|sig(?:nature)?)|key)"
+    r"(?:[_-]?(?:base|value|string|data|prod|production|dev|test|staging|live|old|new|\d{1,2}))?"
+    r"(?:(?P<sign>\\*[\"'`*\]]{0,2}[ \t]{0,20}(?::=|=>|[=:：](?![=:]))\*{0,2}|>|\\*\", ?\\*\"value\\*\": ?|\n *value:)"
+    r"|(?P<verb>(?: (?:for|to|of|on|at)(?: [\w.@'-]{1,40}){1,4}?)?(?:'s| is| was| to| ist| lautet| es| est)"
+    r"(?: now| still| actually| set to)?:?(?= )|是|为|は|는)|(?= ))"
+    r"[ \t]{0,20}(?:(?:bearer|basic|token|bot) )?"
+    r"(?:(?P<quote>\\*[\"'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n])){1,4000}+)(?P=quote)|“(?P<curly>[^”\n]{1,200})”"
+    r"|(?P<bare>(?:[^\s\"'`\\\u3000-\u9fff\uac00-\uffef]|\\(?![nrt\"'\\])){1,120}+))",
+    re.IGNORECASE,
+)
+_NAME_CHARACTERS = string.ascii_letters + "_-"
+_END_OF_FIELD = re.compile(r"[&;,](?=[\w-]+=)")
+_ENDS_LINE = re.compile(r"[.,]? |[.\"']|\r?\n|\\|\Z|[;&]\w|</")
+_WORD = re.compile(r"[^\W\d]+(?:[-'][^\W\d]+)*[?!]?")
+_REST_OF_VALUE = re.compile(r"[\w.+/=%~-]*[\w+/=]", re.ASCII)
+_CHANGE = re.compile(r"(?i)(?:set|chang|updat)\w* (?:\S+ ){0,3}\Z")
+_DIGIT = re.compile(r"\d")
+_HUMP = re.compile(r"[a-z][A-Z]")
+_NOT_SECRET_NAME = re.compile(
+    r"(?:page|paging|pagination|next|prev|previous|continuation|cursor|sync|delta|skip|resume|idempotency|public"
+    r"|publishable|cache|primary|foreign|partition|sort|object|s3|issue|project|boarding|[be]os|pad)[ _.-]?\Z"
+)
+_SECRET_KEY_NAME = re.compile(
+    r"(?:api|access|secret|private|signing|encryption|master|auth|client|app|account|subscription|licen[cs]e|admin)"
+    r"[ _.-]?\Z"
+)
+_REFERENCE = re.compile(
+    r"\[redacted|\$[{(]|\$[A-Za-z_]+\W*\Z|[{<(\[]|%[(s]|[*x.…•]+\Z|(?:~|\.\.?)?/[\w.-]+/|\w+://"
+    r"|[A-Za-z_][\w.]*(?:\(|\[[\"'\w\]]|\[\Z)|[A-Za-z_]+(?:\??\.[A-Za-z_]+)+\W*\Z"
+)
+_NOT_A_PASSWORD = re.compile(
+    r"(?i)str|string|int|bool|boolean|number|bytes|text|none|null|nil|undefined|true|false|yes|any|await|async|different|unknown|new|not|the"
+    r"|too|very|also|still|just|now|this|that|your|you|same|for|from|with|being|been|what|how|and|reset|set|sent|kept"
+    r"|wrong|(?:in)?(?:correct|valid|secure)|empty|blank|weak|strong|long|short|safe|optional|fine|never|always"
+    r"|\w*password|\w+(?:ed|ing|ly|ble)"
+)
+
+
+def redact(text: str) -> str:
+    """`text` with a marker in place of each credential."""
+    return blank_out(text, find_credentials(text))
+
+
+def blank_out(text: str, spans: Iterable[Span]) -> str:
+    """`text` with a marker in place of each of `spans`, which are in order and apart."""
+    parts, done = [], 0
+    for start, end in spans:
+        parts.append(text[done:start])
+        done = end
+    return REDACTED.join([*parts, text[done:]])
+
+
+def find_credentials(text: str) -> list[Span]:
+    """Where the credentials are, in order. Those that overlap are joined."""
+    lowered = text.encode("ascii", "replace").lower()  # One byte for each character, so offsets hold.
+    found = [*_shaped(text, lowered), *_vendor_keys(text, lowered), *_cards(text, lowered), *_named(text, lowered)]
+    spans: list[Span] = []
+    for start, end in sorted(found):
+        if spans and start <= spans[-1][1]:
+            spans[-1] = spans[-1][0], max(end, spans[-1][1])
+        else:
+            spans.append((start, end))
+    return spans
+
+
+def _shaped(text: str, lowered: bytes) -> Iterator[Span]:
+    for opening, pattern in _SHAPES.items():
+        at = lowered.find(opening)
+        while at >= 0:
+            if match := pattern.match(text, at):
+                yield match.span(match.lastindex or 0)
+            at = lowered.find(opening, match.end() if match else at + 1)
+
+
+def _vendor_keys(text: str, lowered: bytes) -> Iterator[Span]:
+    """Every such key has a long run of letters and digits, at or near its start."""
+    runs, end = lowered.translate(_RUNS) + b" ", 0
+    while (start := runs.find(b"a" * _SHORTEST_KEY, end)) >= 0:
+        earliest, end = max(start - _LOOK_BACK, end), runs.find(b" ", start)
+        if opening := _VENDOR_KEY.search(text, earliest, end):
+            match = _VENDOR_KEY.match(text, opening.start()) or opening  # A key may go on after a dot.
+            yield match.span()
+            end = match.end()
+
+
+def _cards(text: str, lowered: bytes) -> Iterator[Span]:
+    digits = lowered.translate(_DIGITS)
+    for opening in (b"0" * 13, b"0000 0000"):
+        at = digits.find(opening)
+        while at >= 0:
+            match = _CARD.match(text, at)
+            if match and _is_card(match[0]) and not _OTHER_NUMBER.search(text, max(at - _LOOK_BACK, 0), at):
+                yield match.span()
+            at = digits.find(opening, match.end() if match else at + len(b"0000 "))
+
+
+def _is_card(number: str) -> bool:
+    """Whether it starts as an issuer's numbers do, and passes the Luhn check."""
+    digits = number.replace(" ", "").replace("-", "")
+    doubled = (sum(divmod(2 * int(digit), 10)) for digit in digits[-2::-2])
+    return bool(_CARD_ISSUER.fullmatch(digits)) and (sum(doubled) + sum(map(int, digits[::-2]))) % 10 == 0
+
+
+def _named(text: str, lowered: bytes) -> Iterator[Span]:
+    for stem in _NAME_STEMS:
+        yield from _values_after(text, lowered, stem)
+    for wide_stem in () if text.isascii() else _WIDE_NAME_STEMS:
+        yield from _values_after(text, text, wide_stem)
+
+
+def _values_after(text: str, haystack: AnyStr, stem: AnyStr) -> Iterator[Span]:
+    at = haystack.find(stem)
+    while at >= 0:
+        match = _ASSIGNMENT.match(text, at)
+        span = match and _secret_value(text, match)
+        if span:
+            yield span
+        at = haystack.find(stem, span[1] if span else at + 1)
+
+
+def _secret_value(text: str, match: re.Match[str]) -> Span | None:
+    """Where the value of an assignment is, if its name and its looks make it a secret."""
+    group = match.lastgroup or ""
+    value, start = match[group], match.start(group)
+    if group == "bare" and len(value) < _SHORTEST_TOKEN and not match["password"]:
+        return None
+    before = text[max(match.start() - _LOOK_BACK, 0) : match.start()]
+    if _NOT_SECRET_NAME.search(before[-14:].lower()):
+        return None
+    if group == "bare":
+        in_query = before.rstrip(_NAME_CHARACTERS).endswith(("?", "&", ";"))
+        value = _END_OF_FIELD.split(value)[0] if in_query or not match["password"] else value
+        value = value.partition("</")[0].rstrip(".,;:)]}*")
+    if _REFERENCE.match(value):
+        return None
+    is_secret = _is_password if match["password"] else _is_token
+    if not is_secret(value, before, match):
+        return None
+    end = start + len(value)
+    rest = (
+        _REST_OF_VALUE.match(text, end) if group == "bare" else None
+    )  # The pattern reads only the start of a long one.
+    return start, rest.end() if rest else end
+
+
+def _is_password(value: str, before: str, match: re.Match[str]) -> bool:
+    """A password can be any word, so the plainer the value, the more clearly it must be announced."""
+    name, announced = match["password"].lower(), bool(match["sign"] or match["verb"] or _is_flag(before))
+    if len(value) < _SHORTEST_PASSWORD or (len(name) <= len("passe") and _is_mid_word(before, match[0])):
+        return False
+    if name.startswith(("pin", "cv")):
+        return value.isdigit()
+    if (name == "passe" and not before.endswith("mot de ")) or (name == "pass" and not announced):
+        return False
+    if not match["bare"]:
+        return announced or not (" " in value or before.endswith(("<", "`")))
+    if is_wordlike(value):
+        in_code = match["sign"] and not _ENDS_LINE.match(match.string, match.start("bare") + len(value))
+        clear = name != "pass" or (match["sign"] or "").startswith("=")
+        purpose = (match["verb"] or "").endswith(" to") and not _CHANGE.search(before)  # "a password to unlock it"
+        return announced and clear and not (in_code or purpose) and not _NOT_A_PASSWORD.fullmatch(value)
+    return announced or (len(value) >= _SHORTEST_UNANNOUNCED and _DIGIT.search(value) is not None)
+
+
+def _is_token(value: str, before: str, match: re.Match[str]) -> bool:
+    name, in_query = (match["token"] or "key").lower(), before.rstrip(_NAME_CHARACTERS).endswith(("?", "&"))
+    in_environment = match[0][:3].isupper() and match["sign"] == "="
+    if len(value) < _SHORTEST_TOKEN or " " in value or (name.startswith("sig") and not in_query):
+        return False
+    random = bool(_DIGIT.search(value)) or len(_HUMP.findall(value)) > len(value) / 5
+    if name == "key" and not _SECRET_KEY_NAME.search(before[-14:].lower()):
+        likely = in_query or in_environment or match["verb"]
+        return bool(likely) and random and len(value) >= _SHORTEST_KEY and not _is_mid_word(before, match[0])
+    if not (match["sign"] or match["verb"] or _is_flag(before)):
+        return random and len(value) >= _SHORTEST_KEY and "/" not in value
+    return random or in_environment or (not match["bare"] and name != "auth" and not value.isupper())
+
+
+def is_wordlike(value: str) -> bool:
+    """Whether it could be an ordinary word, or a name in code."""
+    return bool(_WORD.fullmatch(value))
+
+
+def _is_flag(before: str) -> bool:
+    return before.rpartition(" ")[2].startswith("--")
+
+
+def _is_mid_word(before: str, name: str) -> bool:
+    """As in "bypass" and "monkey", but not in "dbPass"."""
+    last = before[-1:]
+    return last.isascii() and last.isalpha() and last.islower() == name[0].islower() and before[-2:] != "\\n"

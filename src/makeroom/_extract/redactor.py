@@ -1,0 +1,104 @@
+"""Removes credentials from the text that makeroom copies, with the user's own `redact` function as well."""
+
+import re
+import zlib
+from collections.abc import Iterable, Sequence
+
+from makeroom._events.reporter import Reporter
+from makeroom._settings.settings import Settings
+
+WITHHELD = "[withheld]"
+
+_MOST_SECRETS = 200
+_SHORTEST_SECRET = 4
+_MOST_USES_OF_A_WORD = 5  # A password such as "postgres" is also an ordinary word, and shows it by being everywhere.
+_MARK_BITS = 16
+_PUNCTUATION = ".,;:()[]{}<>*"
+
+
+class Redactor:
+    """`Redactor(settings, reporter)(text)` is `text` without credentials.
+
+    It remembers what it has removed, and removes that again where it stands without its name. So one serves one
+    conversation only.
+    """
+
+    def __init__(
+        self, settings: Settings | None = None, reporter: Reporter | None = None, marks: Iterable[int] = ()
+    ) -> None:
+        self._own_function = settings.redact if settings else None
+        self._reporter = reporter or (Reporter(settings, []) if settings else None)
+        self._earlier_marks = dict.fromkeys(marks)
+        self._secrets: dict[str, None] = {}
+
+    def __call__(self, text: str) -> str:
+        return self.together([text])[0] if text else ""
+
+    def together(self, texts: Sequence[str]) -> list[str]:
+        """Each text without its credentials, and without those that the others give away."""
+        texts = [self._apply_own_function(text) for text in self._remove_recognised(texts)]
+        if not (self._secrets or self._earlier_marks):
+            return texts
+        from makeroom._extract.credentials import REDACTED, is_wordlike
+
+        whole = "\n".join(texts)
+        if self._earlier_marks:
+            self._learn(word for word in _words(whole) if _mark(word) in self._earlier_marks and not is_wordlike(word))
+        for secret in sorted(self._secrets, key=len, reverse=True):
+            uses = whole.count(secret)
+            if uses and (uses <= _MOST_USES_OF_A_WORD or not is_wordlike(secret)):
+                alone = re.compile(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])){re.escape(secret)}(?![A-Za-z0-9])")
+                texts = [alone.sub(REDACTED, text) if secret in text else text for text in texts]
+        return texts
+
+    @property
+    def marks(self) -> tuple[int, ...]:
+        """For each secret that was seen, its length and a checksum that is too short to rebuild it from."""
+        from makeroom._extract.credentials import is_wordlike
+
+        new = (_mark(secret) for secret in self._secrets if not is_wordlike(secret))
+        return tuple(self._earlier_marks | dict.fromkeys(new))[-_MOST_SECRETS:]
+
+    def _remove_recognised(self, texts: Sequence[str]) -> list[str]:
+        from makeroom._extract.credentials import blank_out, find_credentials  # Most processes never need it.
+
+        # One search of everything is much faster than one for each text, and nearly always finds nothing.
+        if len(texts) > 1 and not find_credentials("\n".join(texts)):
+            return list(texts)
+        cleaned = []
+        for text in texts:
+            spans = find_credentials(text)
+            self._learn(line for start, end in spans for line in text[start:end].splitlines())
+            cleaned.append(blank_out(text, spans))
+        return cleaned
+
+    def _apply_own_function(self, text: str) -> str:
+        if not (self._own_function and text):
+            return text
+        try:
+            cleaned = self._own_function(text)
+            if not isinstance(cleaned, str):
+                raise TypeError("redact must return a string")
+        except Exception as error:
+            if self._reporter:
+                self._reporter.failure("redact", error)
+                self._reporter = None  # Once is enough.
+            return WITHHELD
+        if cleaned != text:
+            self._learn(word for word in sorted(_words(text) - _words(cleaned)) if not word.isalpha())
+        return cleaned
+
+    def _learn(self, secrets: Iterable[str]) -> None:
+        self._secrets |= dict.fromkeys(secret for secret in secrets if len(secret) >= _SHORTEST_SECRET)
+        if len(self._secrets) > _MOST_SECRETS:
+            self._secrets = dict.fromkeys(list(self._secrets)[-_MOST_SECRETS:])
+
+
+def _words(text: str) -> set[str]:
+    """What stands between spaces and quotes, both whole and split at the signs that join values."""
+    words = {word.strip(_PUNCTUATION) for word in set(re.split(r"""\\[nt]|[\s"'`\\]""", text))}
+    return words | {part for word in words if not word.isalnum() for part in re.split(r"[=:/@,;()]|[^!-~]", word)}
+
+
+def _mark(secret: str) -> int:
+    return len(secret) << _MARK_BITS | zlib.crc32(secret.encode(errors="replace")) % (1 << _MARK_BITS)
