@@ -10,7 +10,7 @@ from typing import Any
 import pytest
 
 from makeroom._base.errors import SettingsError
-from makeroom._settings.files import split_model
+from makeroom._settings.clients import split_model
 from makeroom._settings.settings import Settings
 from makeroom._stores import open_store
 
@@ -96,7 +96,7 @@ def test_other_places_stay_where_they_are(read: Read, tmp_path: Path) -> None:
 
 def test_openclaw_spellings(read: Read) -> None:
     assert read("openclaw.json", OPENCLAW) == Settings(
-        auto=False,
+        proactive=False,
         summary_client="openrouter",
         summary_model="anthropic/claude-sonnet-4-6",
         fallbacks=[("openai", "gpt-4.1-mini"), ("ollama", "qwen3:8b"), "bare-id"],
@@ -125,6 +125,13 @@ def test_openclaw_spellings(read: Read) -> None:
 )
 def test_openclaw_values_that_mean_off(read: Read, text: str) -> None:
     assert read("openclaw.json", text) == Settings()
+
+
+def test_an_openclaw_size_turns_the_guard_on_unless_it_is_switched_off(read: Read) -> None:
+    assert read("openclaw.json", openclaw(maxActiveTranscriptBytes="1mb")).truncate_after_compaction
+    switched_off = openclaw(maxActiveTranscriptBytes="1mb", truncateAfterCompaction=False)
+    assert not read("openclaw.json", switched_off).truncate_after_compaction
+    assert not read("makeroom.toml", 'max_active_transcript_bytes = "1mb"').truncate_after_compaction
 
 
 @pytest.mark.parametrize("model", ["google/gemini", "openai/behind-gateway", "${MODEL}", "ollama/"])

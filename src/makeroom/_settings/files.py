@@ -5,6 +5,7 @@ import re
 import textwrap
 import tomllib
 import warnings
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,8 @@ from typing import Any
 import orjson
 
 from makeroom._base.errors import SettingsError
-from makeroom._settings.openclaw import read_openclaw, split_model
-from makeroom._settings.settings import Settings
+from makeroom._settings.openclaw import SettingsT, read_openclaw
 from makeroom._stores.url import anchor_url
-
-__all__ = ["read_settings", "split_model"]
 
 MAX_CHARS = 2**20
 MAX_JSON5_CHARS = 2**18  # The JSON5 parser takes seconds for this much.
@@ -26,11 +24,11 @@ _DEEP_KEY = re.compile(r"""^[ \t\[]*(?:(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*\.[ \
 _TOO_DEEP = "nested too deeply for a settings file"
 
 
-def read_settings(path: Path) -> Settings:
-    """Every line of an error, and every warning, starts with the file's name."""
+def read_settings(path: Path, schema: type[SettingsT]) -> SettingsT:
+    """Read a file into `schema`. Every line of an error, and every warning, starts with the file's name."""
     path = Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser raises for an unknown user.
     try:
-        settings, notes = _read(path)
+        settings, notes = _read(path, schema)
     except RecursionError:
         raise SettingsError(f"{path}: {_TOO_DEEP}") from None
     except ValueError as error:
@@ -40,13 +38,13 @@ def read_settings(path: Path) -> Settings:
     return settings
 
 
-def _read(path: Path) -> tuple[Settings, list[str]]:
+def _read(path: Path, schema: type[SettingsT]) -> tuple[SettingsT, list[str]]:
     text = _read_text(path)
     match path.suffix.lower():
         case ".toml":
-            return _read_toml(text, path), []
+            return _read_toml(text, path, schema), []
         case ".json" | ".json5" | ".jsonc":
-            return read_openclaw(_parse_json5(text))
+            return read_openclaw(_parse_json5(text), schema)
     raise SettingsError("expected a .toml file, or OpenClaw's .json")
 
 
@@ -91,15 +89,15 @@ def _parse_toml(text: str) -> dict[str, Any]:
         raise SettingsError(f"invalid TOML: {reason}") from None
 
 
-def _read_toml(text: str, path: Path) -> Settings:
-    table, prefix = _find_table(_parse_toml(text), path)
+def _read_toml(text: str, path: Path, schema: type[SettingsT]) -> SettingsT:
+    table, prefix = _find_table(_parse_toml(text), path, schema.model_fields)
     try:
-        return Settings(**_anchor(table, path.absolute().parent))
+        return schema(**_anchor(table, path.absolute().parent))
     except SettingsError as error:
         raise SettingsError(textwrap.indent(str(error), prefix)) from None
 
 
-def _find_table(document: dict[str, Any], path: Path) -> tuple[dict[str, Any], str]:
+def _find_table(document: dict[str, Any], path: Path, names: Iterable[str]) -> tuple[dict[str, Any], str]:
     """Return the settings, and the prefix that their keys have in the file."""
     if path.name.lower() != "pyproject.toml" and "tool" not in document:
         return document, ""
@@ -107,7 +105,7 @@ def _find_table(document: dict[str, Any], path: Path) -> tuple[dict[str, Any], s
     table = tools.get("makeroom") if isinstance(tools, dict) else None
     if not isinstance(table, dict):
         raise SettingsError("has no [tool.makeroom] table")
-    if stray := sorted(document.keys() & Settings.model_fields.keys()):
+    if stray := sorted(document.keys() & names):
         raise SettingsError(f"{stray[0]}: belongs under [tool.makeroom]")
     return table, "tool.makeroom."
 

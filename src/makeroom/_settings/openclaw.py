@@ -2,10 +2,14 @@
 
 import difflib
 import re
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
 
 from makeroom._base.errors import SettingsError
-from makeroom._settings.settings import NAMED_CLIENTS, Settings
+from makeroom._settings.clients import NAMED_CLIENTS, split_model
+
+SettingsT = TypeVar("SettingsT", bound=BaseModel)
 
 _COMPACTION = "agents.defaults.compaction"
 _FLUSH = f"{_COMPACTION}.memoryFlush"
@@ -13,7 +17,7 @@ _FALLBACKS = "agents.defaults.model.fallbacks"
 
 # Our names and theirs, for the values that carry over as they are.
 _KEYS = {
-    "auto": "enabled",
+    "proactive": "enabled",
     "compaction_provider": "provider",
     "reserve_tokens": "reserveTokens",
     "keep_recent_tokens": "keepRecentTokens",
@@ -25,6 +29,7 @@ _KEYS = {
     "summary_timeout": "timeoutSeconds",
 }
 _SPELLINGS = _KEYS | {"memory_flush.soft_threshold_tokens": "memoryFlush.softThresholdTokens"}
+_NEAR_MISS = 0.9  # How alike two names must be, from 0 to 1.
 _MODES = {"default": "plain", "safeguard": "safeguard"}
 _USUAL_SERVERS = {
     "openai": r"https://api\.openai\.com(/v1)?/?",
@@ -35,26 +40,23 @@ _USUAL_SERVERS = {
 _KINDS = {dict: "an object", list: "a list", str: "a string", bool: "true or false"}
 
 
-def split_model(text: str) -> tuple[str | None, str]:
-    """Split `provider/model-id` into a client's name and a model. Any other text is a model, returned whole."""
-    provider, _, model = text.partition("/")
-    return (provider.lower(), model) if provider.lower() in NAMED_CLIENTS and model else (None, text)
-
-
-def read_openclaw(document: Any) -> tuple[Settings, list[str]]:
+def read_openclaw(document: Any, schema: type[SettingsT]) -> tuple[SettingsT, list[str]]:
     """Return the settings, and a warning for each thing that had to be left out."""
     if not isinstance(document, dict):
         raise SettingsError("expected an object, as in OpenClaw's openclaw.json")
-    if stray := sorted(document.keys() & {"compaction", *Settings.model_fields}):
+    if stray := sorted(document.keys() & {"compaction", *schema.model_fields}):
         raise SettingsError(
             f"{stray[0]}: JSON is read as OpenClaw's, from {_COMPACTION}; makeroom's own names need TOML"
         )
     reader = _Reader(document)
     values = reader.copied() | reader.mode() | reader.summary_model() | reader.fallbacks() | reader.memory_flush()
+    if values.get("max_active_transcript_bytes"):
+        # OpenClaw has retired the switch, so a size alone turns the guard on.
+        values.setdefault("truncate_after_compaction", True)
     reader.note_misspellings(_COMPACTION, [*_KEYS.values(), "mode", "model", "memoryFlush"])
     reader.note_misspellings(_FLUSH, ["enabled", "model", "softThresholdTokens"])
     try:
-        return Settings(**values), reader.notes
+        return schema(**values), reader.notes
     except SettingsError as error:
         raise SettingsError("\n".join(map(_respell, str(error).splitlines()))) from None
 
@@ -123,7 +125,7 @@ class _Reader:
         """OpenClaw has many keys that mean nothing here, so only a near miss deserves a warning."""
         by_lower_case = {name.lower(): name for name in known}
         for name in self._get(key, dict) or ():
-            if name not in known and (close := difflib.get_close_matches(name.lower(), by_lower_case, 1, 0.9)):
+            if name not in known and (close := difflib.get_close_matches(name.lower(), by_lower_case, 1, _NEAR_MISS)):
                 self.notes.append(f"{key}.{name}: ignored; did you mean {by_lower_case[close[0]]!r}?")
 
     def _resolve(self, key: str, text: str, otherwise: str) -> tuple[str | None, str] | None:

@@ -18,8 +18,8 @@ from pydantic import (
 )
 
 from makeroom._base.errors import SettingsError
+from makeroom._settings.clients import NAMED_CLIENTS
 
-NAMED_CLIENTS = ("openai", "anthropic", "ollama", "openrouter")
 SMALLEST_WINDOW = 128
 
 
@@ -112,6 +112,7 @@ class Settings(_Frozen):
     """The settings of a wrapped client. Token budgets left at `None` scale with the window."""
 
     auto: bool = True
+    proactive: bool = True
     context_window: Window | dict[str, Window] | None = None
     reserve_tokens: Count | None = None
     keep_recent_tokens: Count | None = None
@@ -166,7 +167,7 @@ class Settings(_Frozen):
         """Read a `makeroom.toml`, the `[tool.makeroom]` table of a `pyproject.toml`, or an `openclaw.json`."""
         from makeroom._settings.files import read_settings
 
-        return read_settings(Path(path))
+        return read_settings(Path(path), cls)
 
 
 _GROUPS: dict[str, type[BaseModel]] = {"prune": Pruning, "memory_flush": MemoryFlush}

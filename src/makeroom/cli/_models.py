@@ -13,7 +13,7 @@ from makeroom._base.errors import MakeroomError
 from makeroom._base.json import Json, field
 from makeroom._events.reporter import describe
 from makeroom._formats import Format
-from makeroom._settings.files import split_model
+from makeroom._settings.clients import split_model
 from makeroom._settings.settings import Settings
 from makeroom.cli._failure import CommandError, require
 from makeroom.cli._terminal import excerpt
