@@ -26,7 +26,8 @@ async def results_are_typed(client: openai.AsyncOpenAI, messages: list[ChatCompl
     assert_type(makeroom.classify(ValueError()), makeroom.Overflow | None)
     assert_type(makeroom.status(client), makeroom.Status)
     async with makeroom.session(client, "key") as session:
-        assert_type(session, makeroom.Session)
+        assert_type(session, makeroom.Session[openai.AsyncOpenAI])
+        assert_type(session.client, openai.AsyncOpenAI)
         assert_type(await session.acommand("/status"), str | None)
 
 

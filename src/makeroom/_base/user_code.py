@@ -4,17 +4,14 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from makeroom._base.active_session import outside_sessions
 from makeroom._base.steps import Invoke, Steps, Within
-from makeroom._pipeline.recorder import recorders
 
 
 def call_user(function: Callable[[Any], Any], argument: Any, seconds: float) -> Steps[Any]:
     """`function` may be sync or async. If it uses the wrapped client, that is no turn of the open session."""
-    token = recorders.set(())
-    try:
+    with outside_sessions():
         return (yield Within(seconds, _call(function, argument)))
-    finally:
-        recorders.reset(token)
 
 
 def _call(function: Callable[[Any], Any], argument: Any) -> Steps[Any]:

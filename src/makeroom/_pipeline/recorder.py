@@ -1,9 +1,9 @@
 """How a session takes part in the calls that are made inside it."""
 
-from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from makeroom._base.active_session import active_recorder
 from makeroom._base.json import Json
 from makeroom._base.steps import Steps
 from makeroom._events.reporter import Tally
@@ -38,12 +38,7 @@ class Recorder(Protocol):
         """The reply is complete. The caller gets it, or a stream's last event, only after this."""
 
 
-recorders: ContextVar[tuple[Recorder, ...]] = ContextVar("makeroom_recorders", default=())
-"""The sessions that are open in this thread or task, innermost last."""
-
-
 def recorder_for(engine: "Engine") -> Recorder | None:
-    for recorder in reversed(recorders.get()):
-        if recorder.engine is engine:
-            return recorder
-    return None
+    """The recorder of the innermost session of this engine whose block the caller is in."""
+    recorder: Recorder | None = active_recorder(lambda each: each.engine is engine)
+    return recorder

@@ -43,7 +43,7 @@ class Placement:
 
 
 @dataclass
-class Placer:
+class HistoryLocator:
     """Remembers the last list, so that only what was added to it is read."""
 
     _digest: str = ""

@@ -15,7 +15,7 @@ from makeroom._summary.state import SummaryState
 from makeroom.sessions._entries import Compacted, Position
 from makeroom.sessions._folder import folder_name
 from makeroom.sessions._journal import DiskJournal, Journal
-from makeroom.sessions._placing import Placement, Placer
+from makeroom.sessions._placing import HistoryLocator, Placement
 from makeroom.sessions._search import Index
 from makeroom.sessions._seeding import seed_memo, seed_plan, withdraw_plans
 from makeroom.sessions._view import View
@@ -37,7 +37,7 @@ class Shared:
     """What all Session objects with one client and key have in common. The journal's lock guards it."""
 
     journal: Journal
-    placer: Placer = field(default_factory=Placer)
+    locator: HistoryLocator = field(default_factory=HistoryLocator)
     index: Index = field(default_factory=Index)
     tally: Tally = field(default_factory=Tally)
 
@@ -52,13 +52,15 @@ class _Opened(NamedTuple):
     """Whether this list is the first to go on from a restored checkpoint."""
 
 
-class Recording:
+class SessionRecorder:
+    """Writes the calls of one Session object to its journal."""
+
     def __init__(self, engine: Engine, shared: Shared) -> None:
         self.engine = engine
         self.key = shared.journal.key
         self.name = folder_name(self.key)
         self._shared = shared
-        self._placer = shared.placer
+        self._locator = shared.locator
         self._journal = journal = shared.journal
         self._disk = journal if isinstance(journal, DiskJournal) else None
         self._placements: WeakKeyDictionary[RequestDraft, Placement] = WeakKeyDictionary()
@@ -99,10 +101,10 @@ class Recording:
         """The caller's messages are stored before they are sent, so that a failed call loses none."""
         journal = self._journal
         with journal.writing():
-            placement = self._placer.place(draft.history, journal)
+            placement = self._locator.place(draft.history, journal)
             journal.append(new_messages(placement, journal.state))
             current, spare = in_force(placement, journal.state), None
-            if self._placer.fresh:
+            if self._locator.fresh:
                 ids = set(placement.ids)
                 spare = next((c for c in reversed(journal.state.compactions.values()) if c.after in ids), None)
             restored = journal.state.is_restored and journal.state.position.head in placement.ids

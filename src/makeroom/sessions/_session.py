@@ -1,16 +1,18 @@
 """`makeroom.session`."""
 
-import contextlib
 import copy
+import sys
 import threading
 from dataclasses import replace
-from typing import Self
+from types import FrameType
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
 
 from makeroom._api.manual import compact_draft
-from makeroom._api.wrapping import engine_of
+from makeroom._api.wrapping import bound_to, engine_of
+from makeroom._base.active_session import SessionBlocks
 from makeroom._base.errors import SettingsError, UnsupportedClientError
 from makeroom._base.json import Json
 from makeroom._base.steps import Invoke, Steps, arun, run
@@ -21,19 +23,29 @@ from makeroom._formats import FORMATS
 from makeroom._models.endpoint import ModelEndpoint
 from makeroom._pipeline.draft import RequestDraft
 from makeroom._pipeline.engine import Engine
-from makeroom._pipeline.recorder import recorders
 from makeroom.sessions._commands import NEW_REPLY, compact_reply, parse, status_reply
 from makeroom.sessions._entries import Context
 from makeroom.sessions._folder import Folder, folder_name, need_filelock
 from makeroom.sessions._journal import DiskJournal, Journal
 from makeroom.sessions._reading import Readable
 from makeroom.sessions._recall import RecallTool
-from makeroom.sessions._recording import Recording, Shared
+from makeroom.sessions._recording import SessionRecorder, Shared
 from makeroom.sessions._search import Hit
 from makeroom.sessions._state import State
 from makeroom.sessions._view import View, current_messages
 from makeroom_adapters import adapter_for
 
+if TYPE_CHECKING:  # The default lets users write a plain `Session`. Python's own TypeVar takes one only from 3.13.
+    import typing_extensions
+
+    Client = typing_extensions.TypeVar("Client", default=Any)
+else:
+    Client = TypeVar("Client")
+
+_OUT_OF_REACH = (
+    "session: a `with` block recorded nothing, because the calls ran outside it, as they do beside a sync "
+    "dependency or a suspended generator. Make the calls with `session.client`"
+)
 _OPEN_ON_DISK = 128
 _KEPT_IN_MEMORY = 4_096
 _RECALLED = 5
@@ -42,21 +54,23 @@ _open: WeakKeyDictionary[Engine, LRUCache[str, Shared]] = WeakKeyDictionary()
 _lock = threading.Lock()
 
 
-def session(client: object, key: str) -> "Session":
+def session(client: Client, key: str) -> "Session[Client]":
     """The session `key` of a wrapped client: on disk with `transcript_dir`, else in memory. Any string is a key."""
     return Session(client, key)
 
 
-class Session(Readable):
-    """Records the calls made inside `with` or `async with`. It may be entered again, and by many threads or tasks."""
+class Session(Readable, Generic[Client]):
+    """Records the calls of its `client`, and those made inside `with` or `async with`."""
 
-    def __init__(self, client: object, key: str) -> None:
+    def __init__(self, client: Client, key: str) -> None:
         if not isinstance(key, str):
             raise SettingsError(f"key: expected a string, not {type(key).__name__}")
         self._client = client
         self._engine = engine_of(client)
         self._shared = shared = _share(self._engine, key)
-        self._recording = Recording(self._engine, shared)
+        self._recorder = SessionRecorder(self._engine, shared)
+        self._blocks = SessionBlocks(self._recorder)
+        self._bound_client: Client | None = None
         super().__init__(shared.journal, shared.index)
 
     def __repr__(self) -> str:
@@ -64,23 +78,26 @@ class Session(Readable):
 
     def __enter__(self) -> Self:
         self._check()
-        recorders.set((*recorders.get(), self._recording))
+        self._blocks.enter(sys._getframe(1))
         return self
 
     def __exit__(self, *error: object) -> None:
-        # A reset token would tie this object to one context.
-        others = list(reversed(recorders.get()))
-        with contextlib.suppress(ValueError):
-            others.remove(self._recording)
-        recorders.set(tuple(reversed(others)))
+        self._leave(sys._getframe(1))
 
     async def __aenter__(self) -> Self:
         await Invoke(self._check).arun()
-        recorders.set((*recorders.get(), self._recording))
+        self._blocks.enter(sys._getframe(1))
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        self.__exit__()
+        self._leave(sys._getframe(1))
+
+    @property
+    def client(self) -> Client:
+        """A copy of the client whose calls belong to this session, from any thread, task or generator."""
+        if self._bound_client is None:
+            self._bound_client = bound_to(self._client, self._recorder)
+        return self._bound_client
 
     def compact(self, focus: str | None = None) -> Compaction:
         """Summarise now, with the model of the last call. Both `messages()` and the old full list then use it."""
@@ -98,7 +115,7 @@ class Session(Readable):
 
     def status(self) -> Status:
         """`compactions` is that of the whole session. The other totals are those of this process."""
-        return self._recording.tally.status(self._engine.windows(), self._ask(lambda state: state.compaction_count))
+        return self._recorder.tally.status(self._engine.windows(), self._ask(lambda state: state.compaction_count))
 
     def recall_tool(self, format: str | None = None) -> RecallTool:
         """Search as a tool. `format` is by default that of the last call, or before any, the client's first."""
@@ -114,6 +131,10 @@ class Session(Readable):
     async def acommand(self, text: str) -> str | None:
         """`command`, without blocking the event loop."""
         return await arun(self._command(text))
+
+    def _leave(self, statement: FrameType) -> None:
+        if not self._blocks.leave(statement) and self._bound_client is None:
+            Reporter(self._engine.settings, [self._engine.tally], session=self.key).emit("error", _OUT_OF_REACH)
 
     def _check(self) -> None:
         """A damaged transcript is raised. A failing disk is only reported, since the calls can go on without it."""
@@ -142,10 +163,10 @@ class Session(Readable):
         if not (view.tail or (view.compaction and focus)):
             summary, tokens = (view.compaction.summary, view.compaction.tokens_after) if view.compaction else ("", 0)
             return Compaction(items, summary, tokens, tokens, [], [], [], {}, {})
-        draft = RequestDraft(self._target(context), items, self._recording)
-        yield from self._recording.before(draft)
+        draft = RequestDraft(self._target(context), items, self._recorder)
+        yield from self._recorder.before(draft)
         compaction = yield from compact_draft(draft, focus, None)
-        yield from self._recording.accepted(draft, manual=True)
+        yield from self._recorder.accepted(draft, manual=True)
         return replace(compaction, messages=(yield Invoke(self.messages)))
 
     def _target(self, context: Context) -> ModelEndpoint:
