@@ -113,7 +113,7 @@ def test_mistakes_are_named(tmp_path, monkeypatch):
     with pytest.raises(makeroom.SettingsError, match="key"):
         makeroom.session(caller.client, 7)
     with pytest.raises(makeroom.SettingsError, match="format"):
-        caller.session.recall_tool("gemini")
+        caller.session.recall_tool("telex")
     monkeypatch.setitem(sys.modules, "filelock", None)
     with pytest.raises(makeroom.TranscriptError, match=r"makeroom\[sessions\]"):
         Caller(tmp_path)

@@ -8,8 +8,11 @@ from makeroom._recall.selection import fill
 
 
 def best_spans(text: str, query: str, budget: float, count: Callable[[str], float]) -> list[tuple[int, int]]:
-    """The start and end of each part of `text` to keep, in order. Their tokens, by `count`, are within `budget`."""
+    """The start and end of each part of `text` that matches `query` or stands near a match, in order.
+
+    Together they are within `budget`, as `count` measures them. Without a match there are none.
+    """
     index = Index()
     index.add(0, 0, Passage("result", text))
-    spans = fill(index.search(query), budget, lambda span: count(text[span.start : span.end]))
+    spans = fill(index.search(query, limit=None), budget, lambda span: count(text[span.start : span.end]))
     return [(span.start, span.end) for span in spans]

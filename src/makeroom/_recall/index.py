@@ -6,14 +6,15 @@ import re
 import zlib
 from array import array
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
 
 from makeroom._base.passage import Passage
 from makeroom._recall.postings import Postings
 from makeroom._recall.spans import Span, split
 from makeroom._recall.words import query_terms, searchable
 
-MAX_MATCHES = 600
+MAX_MATCHES = 500
 PHRASE_WEIGHT = 0.3
 NEARBY_SPANS = 4
 NEARBY_WEIGHT = 0.4
@@ -22,13 +23,17 @@ ANSWER_WEIGHT = 0.9
 """An answer seldom repeats the words of its question."""
 SECOND_HAND_WEIGHT = 0.5
 """For the assistant's prose, which mostly restates, and for speakers other than the one that the request names."""
-MAX_LENT_SPANS = 800
-"""How many matches lend weight to their neighbours. It bounds a search's time, and the rarest words go first."""
+MAX_SCORED_POSTINGS = 20_000
+MAX_LENDING_POSTINGS = 500
+"""These two bound a search's time and memory. The rarest terms go first."""
 MAX_SPEAKERS = 255
 
 _SPEAKER = re.compile(r"([^\W\d_]{2,24}): ")
 _QUESTION_MARK = re.compile(r"[?？؟](?![\w.=])|？")
 _EMPTY_INDEX_BYTES = 100_000
+
+_Weighted: TypeAlias = list[tuple[float, Sequence[int]]]
+"""For each term, its weight and the numbers of the spans that earn it."""
 
 
 class Match(NamedTuple):
@@ -73,14 +78,13 @@ class Index:
         terms = query_terms(query)
         if not terms.words:
             terms = query_terms(query, common=True)
-        words = self._postings.holding(terms.words, count)
-        phrases = [found for found in self._postings.holding(terms.phrases, count) if found]
-        weighted = [(_rarity(found, count), found) for found in sorted(words, key=len)]
-        weighted += [(PHRASE_WEIGHT * _rarity(found, count), found) for found in phrases]
-        total = sum(weight for weight, _ in weighted)
+        words = [(_rarity(found, count), found) for found in self._postings.holding(terms.words, count)]
+        known_phrases = filter(None, self._postings.holding(terms.phrases, count))
+        phrases = [(PHRASE_WEIGHT * _rarity(found, count), found) for found in known_phrases]
+        total = sum(weight for weight, _ in words + phrases)
 
-        own = _totals(weighted)
-        scores = self._lent(weighted[: len(words)], count)
+        own = _totals(_rarest(words + phrases, MAX_SCORED_POSTINGS))
+        scores = _totals(self._lent(_rarest(words, MAX_LENDING_POSTINGS), count))
         for number, score in own.items():
             scores[number] += score
         self._weigh_authors(scores, terms.words)
@@ -105,27 +109,24 @@ class Index:
             numbers.setdefault(name, len(numbers) + 1)
         return numbers.get(name, 0)
 
-    def _lent(self, weighted: list[tuple[float, list[int]]], count: int) -> defaultdict[int, float]:
+    def _lent(self, words: _Weighted, count: int) -> _Weighted:
         """What spans earn for words that they lack, but that stand near them or in the question that they answer."""
-        shares: list[tuple[float, list[int]]] = []
-        allowance = MAX_LENT_SPANS
-        for weight, found in weighted:
-            allowance -= len(found)
-            if allowance < 0:
-                break
+        shares: _Weighted = []
+        for weight, found in words:
             answers = {n + 1 for n in found if self._asks[n] and n + 1 < count}.difference(found)
             nearby = set[int]().union(
                 *(range(max(n - NEARBY_SPANS, 0), min(n + NEARBY_SPANS + 1, count)) for n in found)
             )
             shares.append((ANSWER_WEIGHT * weight, list(answers)))
             shares.append((NEARBY_WEIGHT * weight, list(nearby.difference(found, answers))))
-        return _totals(shares)
+        return shares
 
     def _weigh_authors(self, scores: dict[int, float], words: list[str]) -> None:
         named = {self._speaker_numbers[word] for word in words if word in self._speaker_numbers}
         for number in scores:
             speaker = self._speakers[number]
-            if speaker not in named if named and speaker else self._by_assistant[number]:
+            second_hand = (speaker not in named) if named and speaker else self._by_assistant[number]
+            if second_hand:
                 scores[number] *= SECOND_HAND_WEIGHT
 
 
@@ -134,12 +135,22 @@ def asks(text: str) -> bool:
     return _QUESTION_MARK.search(text) is not None
 
 
-def _rarity(found: list[int], count: int) -> float:
+def _rarity(found: Sequence[int], count: int) -> float:
     """BM25's inverse document frequency. Spans are short and of like size, so the rest of BM25 adds nothing."""
     return math.log((count + 1) / (len(found) + 0.5))
 
 
-def _totals(weighted: list[tuple[float, list[int]]]) -> defaultdict[int, float]:
+def _rarest(weighted: _Weighted, allowance: int) -> _Weighted:
+    """The rarest terms, with `allowance` spans in all. The last of them may keep only its latest spans."""
+    kept: _Weighted = []
+    for weight, found in sorted(weighted, key=lambda term: len(term[1])):
+        if allowance > 0:
+            kept.append((weight, found[-allowance:]))
+        allowance -= len(found)
+    return kept
+
+
+def _totals(weighted: _Weighted) -> defaultdict[int, float]:
     totals = defaultdict[int, float](float)
     for weight, numbers in weighted:
         for number in numbers:

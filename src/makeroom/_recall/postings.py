@@ -2,6 +2,8 @@
 
 import sqlite3
 import weakref
+from array import array
+from collections.abc import Sequence
 
 import orjson
 
@@ -21,6 +23,7 @@ class Postings:
         weakref.finalize(self, self._database.close)
         self._database.executescript(f"""
             PRAGMA page_size = {_PAGE_BYTES};
+            PRAGMA auto_vacuum = FULL;
             CREATE VIRTUAL TABLE texts USING fts5(text, content='', columnsize=0, tokenize="{_TOKENIZER}");
         """)
         self._waiting: list[str] = []
@@ -31,12 +34,12 @@ class Postings:
         if len(self._waiting) >= _BATCH_ROWS:
             self._write()
 
-    def holding(self, terms: list[str], count: int) -> list[list[int]]:
+    def holding(self, terms: list[str], count: int) -> list[Sequence[int]]:
         """For each term, those of the first `count` texts that hold it. A term is letters, digits and spaces."""
         self._write()
         select = "SELECT group_concat(rowid) FROM texts WHERE texts MATCH ? AND rowid < ?"
         rows = (self._database.execute(select, [f'"{term}"', count]).fetchone() for term in terms)
-        return [orjson.loads(f"[{numbers or ''}]") for (numbers,) in rows]
+        return [array("I", orjson.loads(f"[{numbers or ''}]")) for (numbers,) in rows]
 
     @property
     def size_in_bytes(self) -> int:

@@ -8,9 +8,10 @@ from makeroom._recall.spans import Span, merge
 from makeroom._recall.words import query_terms
 
 CLEAR_LEAD = 0.3
-"""By how much of the query's weight the best dropped span must beat the best visible one."""
-QUESTION_RATIO = 1.0
-"""For a plain question it need only score this many times as much, since a miss costs the answer."""
+"""By how much of the query's weight a dropped span must beat the best visible one."""
+QUESTION_SHARE = 0.5
+"""For a plain question it need only reach this share of the best visible score, since a miss costs the answer."""
+MAX_QUESTION_WORDS = 14
 SHARE_OF_BEST = 0.25
 """A span that scores less than this share of the best match is not worth its tokens."""
 MAX_MISFITS = 20
@@ -21,6 +22,7 @@ _PLEASANTRIES = frozenset(
     """
     ahead alright awesome bye carry continue cool fine go going good goodbye got great hello help hey hi keep lot next
     nice now ok okay perfect please proceed right sounds sure thank thanks thx try yeah yep yes
+    beaucoup danke gracias grazie merci muchas obrigada obrigado vielen dank большое спасибо
     """.split()  # noqa: SIM905
 )
 
@@ -37,7 +39,7 @@ def select(
     """The spans to recall for `query`, in reading order and merged. Often there are none.
 
     `matches` are the best first, visible or not. `eager` is for a call whose prefix changes anyway: it recalls whatever
-    matches well. Otherwise dropped text must match better than what is visible.
+    matches well. Otherwise a span must match clearly better than what is visible, or nearly as well for a question.
     """
     shown = [match for match in matches if visible(match.span)]
     shown_texts = {match.text_hash for match in shown}
@@ -46,8 +48,8 @@ def select(
         return []
     best_shown = shown[0].score if shown else 0
     least = SHARE_OF_BEST * matches[0].score
-    if not (eager or (_is_plain_question(query) and dropped[0].score >= QUESTION_RATIO * best_shown)):
-        least = max(least, best_shown + CLEAR_LEAD)
+    if not eager:
+        least = max(least, QUESTION_SHARE * best_shown if _is_plain_question(query) else best_shown + CLEAR_LEAD)
     return fill((match for match in dropped if match.score >= least), budget, cost)
 
 
@@ -67,8 +69,13 @@ def fill(matches: Iterable[Match], budget: float, cost: Callable[[Span], float])
 
 
 def _is_small_talk(query: str) -> bool:
-    return _PLEASANTRIES.issuperset(query_terms(query).words)
+    """Thanks, a go-ahead, or in any language a single word that is neither a question nor an identifier."""
+    words = query_terms(query, common=True).words
+    lone_word = len(words) == 1 and words[0].replace(" ", "").isalpha() and not asks(query)
+    return lone_word or _PLEASANTRIES.issuperset(query_terms(query).words)
 
 
 def _is_plain_question(query: str) -> bool:
-    return asks(query) and not _SENTENCE_END.search(query.strip()[:-1])
+    """One short sentence that asks something."""
+    short = len(query_terms(query).words) <= MAX_QUESTION_WORDS
+    return short and asks(query) and not _SENTENCE_END.search(query.strip()[:-1])

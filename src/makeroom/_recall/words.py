@@ -11,7 +11,7 @@ MAX_QUERY_WORDS = 64
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _JSON_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
-_BASE64 = re.compile(r"(?<![A-Za-z0-9+/])(?=[a-z/]{0,20}[A-Z])[A-Za-z0-9+/]{72,}")
+_BASE64 = re.compile(r"(?<![A-Za-z0-9+/])(?=[A-Za-z+/]{0,30}\d)[A-Za-z0-9+/]{72,}")
 _IDENTIFIER = re.compile(r"\w+(?:[-./:@]\w+)*")
 _COMMON_WORDS = frozenset(
     """
@@ -33,7 +33,7 @@ class Terms(NamedTuple):
 
 
 def searchable(text: str) -> str:
-    """`text` without JSON escapes or base64, and with each character of a script without spaces as a word."""
+    """`text` with JSON escapes decoded and base64 removed. In a script without spaces, each character is a word."""
     text = _plain(text)
     return text if text.isascii() else _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
 

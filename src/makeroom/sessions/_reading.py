@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from makeroom.sessions._entries import Compacted, Entry, Header, Message, TranscriptError
 from makeroom.sessions._folder import Folder, folder_name, read_file
 from makeroom.sessions._journal import DiskJournal, Journal
-from makeroom.sessions._search import Hit, Index
+from makeroom.sessions._search import Hit, MessageIndex
 from makeroom.sessions._state import State
 from makeroom.sessions._timeline import CallRecord, CompactionRecord, timeline
 from makeroom.sessions._view import current_messages
@@ -46,7 +46,7 @@ class Checkpoint:
 class Readable:
     """What can be read of a session, with or without a client. Every list returned is the caller's to change."""
 
-    def __init__(self, journal: Journal, index: Index) -> None:
+    def __init__(self, journal: Journal, index: MessageIndex) -> None:
         self._journal = journal
         self._index = index
 
@@ -81,7 +81,7 @@ class Transcript(Readable):
     """A stored session."""
 
     def __init__(self, journal: DiskJournal) -> None:
-        super().__init__(journal, Index())
+        super().__init__(journal, MessageIndex())
         self._folder = journal.folder
 
     def info(self) -> SessionInfo:

@@ -16,7 +16,7 @@ from makeroom.sessions._entries import Compacted, Position
 from makeroom.sessions._folder import folder_name
 from makeroom.sessions._journal import DiskJournal, Journal
 from makeroom.sessions._placing import HistoryLocator, Placement
-from makeroom.sessions._search import Index
+from makeroom.sessions._search import MessageIndex
 from makeroom.sessions._seeding import seed_memo, seed_plan, withdraw_plans
 from makeroom.sessions._view import View
 from makeroom.sessions._writing import (
@@ -38,7 +38,7 @@ class Shared:
 
     journal: Journal
     locator: HistoryLocator = field(default_factory=HistoryLocator)
-    index: Index = field(default_factory=Index)
+    index: MessageIndex = field(default_factory=MessageIndex)
     tally: Tally = field(default_factory=Tally)
 
 

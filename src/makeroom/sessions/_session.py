@@ -122,7 +122,9 @@ class Session(Readable, Generic[Client]):
         if format is None:
             context, own = self._ask(lambda state: state.context), [f.name for f in adapter_for(self._client).formats]
             format = context.format if context and context.format in own else own[0]
-        return RecallTool(format, self._recall)
+        flush, recorder = self._engine.settings.memory_flush, self._recorder
+        notes_folder = flush.folder / recorder.name if flush and flush.folder else recorder.notes_folder
+        return RecallTool(format, self._recall, notes_folder)
 
     def command(self, text: str) -> str | None:
         """Carry out `/compact [focus]`, `/status` or `/new`, and return the reply. None for any other text."""
