@@ -18,12 +18,14 @@ from workloads.generated import (
 )
 from workloads.recorded import DATA_FILES, load
 from workloads.sending import ask, connect, text_of
+from workloads.stateful import ONE_TURN_INSTRUCTION, stateful_calls
 
 __all__ = [
     "CACHED_PRICE",
     "DATA_FILES",
     "FORMATS",
     "MODEL",
+    "ONE_TURN_INSTRUCTION",
     "OVERSIZED",
     "RULE",
     "DeskResult",
@@ -44,6 +46,7 @@ __all__ = [
     "parallel_calls",
     "plain_chat",
     "run_desk",
+    "stateful_calls",
     "support_conversation",
     "support_desk",
     "text_of",

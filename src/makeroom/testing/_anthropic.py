@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from ._replies import Failure
 from ._requests import Json, on_bedrock
-from ._thinking import thinking_mode
-from ._wire import PARTIAL_TEXT, Exchange, Wire, as_aws_events, as_json, as_named_events, halves
+from ._thinking import resumption_token, thinking_mode
+from ._wire import PARTIAL_TEXT, WINDOW_STOP, Exchange, Wire, as_aws_events, as_json, as_named_events, halves
 
 _ERROR_TYPES = {
     400: "invalid_request_error",
@@ -24,7 +24,10 @@ _ERROR_TYPES = {
 def answer(exchange: Exchange) -> Wire:
     reply, content = exchange.reply, _content(exchange)
     reason = "max_tokens" if reply.cut_off else "tool_use" if reply.tool_calls else "end_turn"
-    stop = {"stop_reason": reason, "stop_sequence": None}
+    stop: Json = {"stop_reason": WINDOW_STOP if exchange.at_window else reason, "stop_sequence": None}
+    if stop["stop_reason"] == "max_tokens" and (exchange.request.body.get("resumption") or {}).get("type") == "enabled":
+        token = resumption_token(exchange.request, len(exchange.request.messages))
+        stop["stop_details"] = {"type": "max_tokens", "resumption": {"type": "available", "token": token}}
     if not exchange.request.stream:
         return as_json(_message(exchange, exchange.output_tokens) | stop | {"content": content})
     events = [event for index, block in enumerate(content) for event in _block_events(block, index)]
@@ -65,6 +68,9 @@ def _message(exchange: Exchange, output_tokens: int) -> Json:
         "stop_sequence": None,
         "usage": {"input_tokens": exchange.request.seen_tokens, "output_tokens": output_tokens},
     }
+    if "context_management" in exchange.request.body:
+        uncached = {"cache_creation_input_tokens": 0, "cache_read_input_tokens": 0}
+        message["usage"]["iterations"] = [{"type": "message", **message["usage"], **uncached}]
     if exchange.binding.dropped:
         message["input_transformations"] = [
             {"type": "thinking_dropped", "reason": "prefix_binding_mismatch", "path": path}

@@ -8,8 +8,10 @@ from itertools import pairwise, takewhile
 
 from ._requests import Json, Request, betas, blocks
 from ._rules import Ledger, require
+from ._state import nodes
 
 _MAX_CACHE_MARKS = 4
+_TAB_TOOLS = ("new_tab", "list_tabs", "switch_tab", "close_tab")
 # Under this beta the server ignores what precedes a compaction block, so the block may sit in any message.
 _THRESHOLD_COMPACTION = "compact-2026-01-12"
 
@@ -21,8 +23,12 @@ def check_anthropic(request: Request, ledger: Ledger) -> None:
     require(messages[0].get("role") != "system", "messages.0: use the top-level `system` parameter for the prompt")
     for index, message in enumerate(messages):
         require(message.get("role") in ("user", "assistant", "system"), f"messages.{index}: Unexpected role")
+    running: set[str] = set()
     for index, (before, message) in enumerate(pairwise([{}, *messages, {}])):
-        _check_results(before, message, index)
+        _check_results(before, message, index, running)
+        _check_tab_results(before, message, index)
+    _check_system_messages(messages)
+    _check_needed_tools(request)
     _check_server_tools(messages)
     _check_text(request)
     _check_cache_marks(request)
@@ -37,9 +43,13 @@ def starts_turn(message: Json) -> bool:
     return message["role"] == "user" and not any(map(is_result, blocks(message)))
 
 
-def _check_results(before: Json, message: Json, index: int) -> None:
+def _check_results(before: Json, message: Json, index: int, running: set[str]) -> None:
+    """`running` holds the calls that may still get results, and is kept up to date."""
     calls = Counter(block["id"] for block in blocks(before) if block["type"] == "tool_use")
     results = Counter(block["tool_use_id"] for block in blocks(message) if is_result(block))
+    results = Counter({call_id: count for call_id, count in results.items() if call_id not in running})
+    for block in filter(is_result, blocks(message)):
+        (running.add if block.get("status") == "running" else running.discard)(block["tool_use_id"])
     require(
         not results - calls,
         f"messages.{index}: unexpected `tool_use_id` found in `tool_result` blocks: {', '.join(results - calls)}. "
@@ -53,6 +63,44 @@ def _check_results(before: Json, message: Json, index: int) -> None:
         f"{', '.join(missing)}. Each `tool_use` block must have a corresponding `tool_result` block in the next "
         "message.",
     )
+
+
+def _check_tab_results(before: Json, message: Json, index: int) -> None:
+    tab_calls = [b["id"] for b in blocks(before) if b.get("toolset_name") == "browser" and b.get("name") in _TAB_TOOLS]
+    for block in filter(is_result, blocks(message)):
+        require(
+            block["tool_use_id"] not in tab_calls
+            or block.get("is_error")
+            or [inner["type"] for inner in blocks(block)] == ["browser_state"],
+            f"messages.{index}: the result of a tab tool must be exactly one `browser_state` block",
+        )
+
+
+def _check_system_messages(messages: list[Json]) -> None:
+    """One with no content only sets options, and may stand anywhere."""
+    others = [(index, message) for index, message in enumerate(messages) if message["role"] != "system"]
+    for (start, before), (end, after) in pairwise([*others, (len(messages), {"role": "assistant"})]):
+        if any(message.get("content") for message in messages[start + 1 : end]):
+            ends_in_server_result = any(block["type"].endswith("_tool_result") for block in blocks(before)[-1:])
+            require(
+                before["role"] == "user" or ends_in_server_result,
+                f"messages.{start + 1}: role 'system' must follow a 'user' message or an 'assistant' message ending in "
+                "a server tool result",
+            )
+            require(
+                after["role"] == "assistant",
+                f"messages.{end - 1}: role 'system' must precede an 'assistant' message or end the array",
+            )
+
+
+def _check_needed_tools(request: Request) -> None:
+    declared = {tool.get("name") for tool in request.body.get("tools") or []}
+    for block in nodes(request.messages):
+        if block.get("type") == "tool_reference":
+            name = block["tool_name"]
+            require(name in declared, f"Tool reference '{name}' not found in available tools")
+        if is_result(block) and block.get("status") == "running":
+            require("wait" in declared, "A `tool_result` with the status `running` needs the `wait` tool in `tools`")
 
 
 def _check_server_tools(messages: list[Json]) -> None:

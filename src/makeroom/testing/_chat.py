@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ._replies import Failure
 from ._requests import Json
-from ._wire import PARTIAL_TEXT, Exchange, Wire, as_data_events, as_json, halves
+from ._wire import PARTIAL_TEXT, WINDOW_STOP, Exchange, Wire, as_data_events, as_json, halves
 
 
 def answer(exchange: Exchange) -> Wire:
@@ -71,6 +71,8 @@ def _head(exchange: Exchange, kind: str) -> Json:
 
 
 def _finish_reason(exchange: Exchange) -> str:
+    if exchange.at_window:
+        return WINDOW_STOP
     return "length" if exchange.reply.cut_off else "tool_calls" if exchange.reply.tool_calls else "stop"
 
 

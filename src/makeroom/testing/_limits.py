@@ -50,3 +50,17 @@ def over_allowance(request: Request, allowance: int) -> Failure:
         "The input or output tokens must be reduced in order to run successfully."
     )
     return Failure(429, message, code="rate_limit_exceeded")
+
+
+def too_many_images(request: Request, images: int, cap: int) -> Failure:
+    if request.format == "anthropic":
+        return Failure(400, f"Too much media: 0 document pages + {images} images > {cap}")
+    return Failure(400, f"At most {cap} image(s) may be provided in one request.")
+
+
+def too_many_items(request: Request, cap: int) -> Failure:
+    message = (
+        f"Invalid '{'input' if request.format == 'responses' else 'messages'}': array too long. Expected an array with "
+        f"maximum length {cap}, but got an array with length {len(request.messages)} instead."
+    )
+    return Failure(400, message, code="array_above_max_length")

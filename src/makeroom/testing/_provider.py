@@ -4,30 +4,34 @@ from __future__ import annotations
 
 import itertools
 import json
+import math
 import threading
-from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any, Literal, get_args
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from . import _anthropic, _chat, _gemini, _limits, _ollama, _responses
 from ._anthropic_rules import check_anthropic
-from ._clients import Clients, fresh_url
-from ._dialects import DIALECTS, Dialect
-from ._replies import Delivery, Failure, Reply, Script, play
-from ._requests import Format, Json, Outcome, Probe, Request, on_bedrock, route
-from ._rules import Ledger, Malformed, check_chat, check_responses
-from ._thinking import Binding, check_thinking
-from ._tokens import MESSAGE_OVERHEAD, count_content, count_text
+from ._clients import Clients
+from ._dialects import DIALECTS
+from ._options import Options
+from ._replies import Failure, Reply, play
+from ._requests import Format, Json, Outcome, Probe, Request, messages_read, on_bedrock, route, tools_read
+from ._rules import Ledger, Malformed, check_chat, check_responses, require
+from ._thinking import Binding, check_resumption, check_thinking
+from ._tokens import MESSAGE_OVERHEAD, Medium, count_content, count_media
 from ._wire import Exchange, Wire, as_json
+from ._writing import write
 
-_BLAND_SUMMARY = (
-    "The user and the assistant talked through a number of requests. The assistant looked up what was needed, "
-    "explained the options and carried out what was agreed. The conversation is still going on."
-)
 _SPEAKERS = {"chat": _chat, "responses": _responses, "anthropic": _anthropic, "ollama": _ollama, "gemini": _gemini}
 """The module that words the answers and errors of each format."""
+_BAD_FIELD = (AttributeError, KeyError, TypeError)
 _COUNTING: dict[str, Format] = {"count_tokens": "anthropic", "input_tokens": "responses"}
 
+_OLD_OUTPUT_KEY = (
+    "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."
+)
 # No history is held here. On this answer, Anthropic's tool runner goes back to sending all of it.
 _NO_THREADS = Failure(
     400,
@@ -49,40 +53,14 @@ class _Refusal(Exception):
 
 
 @dataclass(eq=False)
-class Provider(Clients):
+class Provider(Options, Clients):
     """A strict simulated OpenAI, Anthropic, Gemini and Ollama server. Any option can be reassigned between calls."""
 
-    window: int | Mapping[str, int] = 8192
-    """In tokens: one number, or one per model, with "*" for the rest."""
-    _: KW_ONLY
-    reply: Script = "OK."
-    summary: Script = _BLAND_SUMMARY
-    """The reply to requests with the header `x-makeroom-purpose: summary`."""
-    numbers: bool = True
-    """Whether an overflow error states the window and the size."""
-    overflow_via: Delivery = "http"
-    output_budget: bool = False
-    """Whether the requested output counts against the window."""
-    max_bytes: int | None = None
-    tokens_per_minute: int | None = None
-    """A single request above this gets a 429. No clock runs, so smaller requests never add up."""
-    dialect: Dialect | None = None
-    bind_thinking: bool = False
-    server: Literal["hosted", "ollama"] = "hosted"
-    trained_window: int = 131_072
-    """What Ollama's `/api/show` reports, and its silent cap on `num_ctx`."""
-    count: Callable[[str], int] = count_text
-    image_tokens: int = 400
-    record: bool = True
-    url: str = field(default_factory=fresh_url)
     requests: list[Request] = field(default_factory=list, init=False, repr=False)
     probes: list[Probe] = field(default_factory=list, init=False, repr=False)
 
     def __post_init__(self) -> None:
-        choices = {"overflow_via": get_args(Delivery), "dialect": (None, *DIALECTS), "server": ("hosted", "ollama")}
-        for name, allowed in choices.items():
-            if getattr(self, name) not in allowed:
-                raise ValueError(f"{name} must be one of {allowed}, not {getattr(self, name)!r}")
+        super().__post_init__()
         self._lock = threading.Lock()
         self._serials = itertools.count(1)
         self._ledger = Ledger()
@@ -112,7 +90,8 @@ class Provider(Clients):
         return wire
 
     def _converse(self, request: Request) -> Wire:
-        self._measure(request)
+        with suppress(*_BAD_FIELD):  # The check of its form names the fault.
+            self._measure(request)
         with self._lock:
             exchange = Exchange(request, next(self._serials), dialect=self.dialect)
             if self.record:
@@ -128,8 +107,10 @@ class Provider(Clients):
     def _answer(self, exchange: Exchange, reply: Reply) -> Wire:
         request = exchange.request
         request.outcome = "truncated" if request.seen_tokens < request.tokens else "answered"
-        written = reply.text + "".join(call.name + json.dumps(dict(call.arguments)) for call in reply.tool_calls)
-        exchange = replace(exchange, reply=reply, output_tokens=self.count(written))
+        room = (self._window_of(request.model) or 0) - request.tokens if self._stops_at_window(request) else math.inf
+        exchange = write(replace(exchange, reply=reply), self.count, self.reasoning_tokens, room)
+        if room < 0:
+            request.outcome = "overflow"
         if request.format == "responses":
             with self._lock:
                 self._ledger.link(_responses.output(exchange))
@@ -143,12 +124,15 @@ class Provider(Clients):
         return replace(wire, headers={**wire.headers, **failure.headers}, delay=failure.delay)
 
     def _measure(self, request: Request) -> None:
-        def size(node: Any) -> int:
-            return MESSAGE_OVERHEAD + count_content(node, self.count, self.image_tokens)
+        document_tokens = self.image_tokens if self.document_tokens is None else self.document_tokens
+        prices = {Medium.IMAGE: self.image_tokens, Medium.DOCUMENT: document_tokens}
 
-        tools = request.body.get("tools")
+        def size(node: Any) -> int:
+            return MESSAGE_OVERHEAD + count_content(node, self.count, prices) if node else 0
+
+        tools = tools_read(request)
         fixed = size([request.system, tools and json.dumps(tools, ensure_ascii=False)])
-        request.message_tokens = [size(message) for message in request.messages]
+        request.message_tokens = [size(message) for message in messages_read(request)]
         request.tokens = request.seen_tokens = fixed + sum(request.message_tokens)
 
     def _admit(self, request: Request) -> Binding:
@@ -162,7 +146,7 @@ class Provider(Clients):
                 window = self._load(request.model, request.body if request.format == "ollama" else {})
             except Malformed as error:
                 raise _Refusal("malformed", Failure(400, str(error))) from None
-            except (AttributeError, KeyError, TypeError) as error:
+            except _BAD_FIELD as error:
                 raise _Refusal("malformed", Failure(400, f"Missing or invalid field: {error}")) from None
         if window is None:
             message = f"The model `{request.model}` does not exist."
@@ -178,12 +162,16 @@ class Provider(Clients):
                 raise _Refusal("error", failure)
 
     def _check_form(self, request: Request) -> Binding:
+        require(request.stream or not self.stream_only, "Stream must be set to true")
+        if self.reasoning_tokens and request.format == "chat" and self.server == "hosted":
+            require("max_tokens" not in request.body, _OLD_OUTPUT_KEY)
         binding = Binding()
         if request.format == "gemini":
             _gemini.check_gemini(request, signed=self.dialect == "gemini")
             return binding
         if request.format == "anthropic":
             check_anthropic(request, self._ledger)
+            check_resumption(request)
             binding = check_thinking(request, bound=self.bind_thinking)
         elif request.format == "responses":
             check_responses(request)
@@ -201,13 +189,23 @@ class Provider(Clients):
             return _limits.too_many_bytes()
         if self.tokens_per_minute is not None and request.tokens > self.tokens_per_minute:
             return _limits.over_allowance(request, self.tokens_per_minute)
+        if self.max_images is not None and (images := count_media(request.messages)) > self.max_images:
+            return _limits.too_many_images(request, images, self.max_images)
+        if self.max_items is not None and len(request.messages) > self.max_items:
+            return _limits.too_many_items(request, self.max_items)
+        via = "http" if self.overflow_via == "stop_reason" else self.overflow_via
         if self._truncates(request):
             request.seen_tokens = _ollama.size_after_truncation(request, window)
+        elif self._stops_at_window(request):
+            return None
         elif request.tokens > window:
-            return replace(_limits.too_many_tokens(request, window, numbers=self.numbers), via=self.overflow_via)
+            return replace(_limits.too_many_tokens(request, window, numbers=self.numbers), via=via)
         elif self.output_budget and request.tokens + request.max_output > window:
-            return replace(_limits.no_room_for_output(request, window, numbers=self.numbers), via=self.overflow_via)
+            return replace(_limits.no_room_for_output(request, window, numbers=self.numbers), via=via)
         return None
+
+    def _stops_at_window(self, request: Request) -> bool:
+        return self.overflow_via == "stop_reason" and request.format in ("chat", "anthropic")
 
     def _truncates(self, request: Request) -> bool:
         if request.format == "ollama":

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
+from . import _state
 from ._tokens import readable
 
 Json: TypeAlias = dict[str, Any]
@@ -72,7 +73,17 @@ class Request:
     @property
     def text(self) -> str:
         """All that the model can read, with no JSON escapes, so that `in` finds a phrase."""
-        return "\n".join(readable([self.system, self.messages, self.body.get("tools")]))
+        return "\n".join(readable([self.system, messages_read(self), tools_read(self)]))
+
+    @property
+    def active_tools(self) -> set[str]:
+        """The names of the tools that the model can call, after all that the history has loaded and removed."""
+        return _state.active_tools(self.body.get("tools"), messages_read(self))
+
+    @property
+    def configuration(self) -> Json:
+        """The `reasoning` and `text` options in force, after each `configuration_update`."""
+        return _state.configuration(self.body, self.messages)
 
     @property
     def stream(self) -> bool:
@@ -85,6 +96,17 @@ class Request:
         names = ("max_completion_tokens", "max_output_tokens", "max_tokens", "maxOutputTokens")
         fields = self.body.get("generationConfig") or self.body
         return next((fields[name] for name in names if isinstance(fields.get(name), int)), 0)
+
+
+def messages_read(request: Request) -> list[Json]:
+    return _state.as_read(request.messages) if request.format == "anthropic" else request.messages
+
+
+def tools_read(request: Request) -> list[Json]:
+    """The declared tools, without the deferred ones that are not loaded yet."""
+    tools: list[Json] = request.body.get("tools") or []
+    active = request.active_tools if any(tool.get("defer_loading") for tool in tools) else set()
+    return [tool for tool in tools if not tool.get("defer_loading") or tool.get("name") in active]
 
 
 def route(path: str) -> tuple[Format, str | None] | None:

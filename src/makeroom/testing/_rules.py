@@ -7,6 +7,7 @@ from itertools import pairwise, takewhile
 
 from ._requests import Json, Request
 
+_CALLERS_ITEMS = ("mcp_approval_response", "compaction_trigger", "configuration_update")
 _CHAT_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 
 
@@ -79,15 +80,19 @@ def is_output(item: Json) -> bool:
 def from_model(item: Json) -> bool:
     if "role" in item:
         return bool(item["role"] == "assistant")
-    return not is_output(item) and item.get("type") not in ("mcp_approval_response", "compaction_trigger")
+    return not is_output(item) and item.get("type") not in _CALLERS_ITEMS
 
 
 def _check_calls(items: list[Json]) -> None:
+    """The output of an `async` call may come at any later time, or never."""
     waiting: Counter[str] = Counter()
+    running: set[str] = set()
     for item in items:
         # A local shell output names its call in `id`.
         call_id = item.get("call_id") or (item.get("type") == "local_shell_call_output" and item.get("id"))
-        if call_id and is_output(item):
+        if call_id and (item.get("async") or call_id in running):
+            running.add(call_id)
+        elif call_id and is_output(item):
             require(waiting[call_id], f"No tool call found for function call output with call_id {call_id}.")
             waiting[call_id] -= 1
         elif call_id:

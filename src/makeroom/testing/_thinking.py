@@ -1,4 +1,4 @@
-"""Anthropic thinking blocks: signing them, and checking them when they come back.
+"""Anthropic's thinking blocks and resumption tokens: signing them, and checking them when they come back.
 
 A signature holds a hash of the block and a hash of all before it, so any provider can check what another issued.
 """
@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -58,6 +59,20 @@ def check_thinking(request: Request, *, bound: bool) -> Binding:
             else:
                 binding.add(message["role"], block)
     return binding
+
+
+def resumption_token(request: Request, length: int) -> str:
+    """A token for a request that was paused with `length` messages."""
+    binding = Binding()
+    binding.add(request.system, request.body.get("tools"), request.messages[:length])
+    return f"{_ISSUER}.{length}.{binding.prefix}"
+
+
+def check_resumption(request: Request) -> None:
+    """A made-up token passes, so that a test can write a request by hand."""
+    token = (request.body.get("resumption") or {}).get("token") or ""
+    if issued := re.fullmatch(rf"{_ISSUER}\.(\d+)\.\w+", token):
+        require(token == resumption_token(request, int(issued[1])), "The request differs from the paused request.")
 
 
 def _check_unedited(block: Json, path: str, *, bound: bool) -> None:

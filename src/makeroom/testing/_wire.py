@@ -16,6 +16,7 @@ from ._thinking import Binding
 
 # What a stream has delivered by the time of a "late" error.
 PARTIAL_TEXT = "Let me see"
+WINDOW_STOP = "model_context_window_exceeded"
 
 
 @dataclass
@@ -36,6 +37,8 @@ class Exchange:
     serial: int
     reply: Reply = field(default_factory=Reply)
     output_tokens: int = 0
+    at_window: bool = False
+    """Whether it is the window that cut the reply off."""
     dialect: str | None = None
     binding: Binding = field(default_factory=Binding)
 
