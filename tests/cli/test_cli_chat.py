@@ -8,9 +8,11 @@ import pytest
 from test_cli import HOSTILE, is_inert, open_shell, providers, run_without
 
 import makeroom
+from makeroom._stores import open_store
 from makeroom.cli import _chat, _keyboard, _story
 from makeroom.cli._chart import draw
 from makeroom.sessions import CallRecord, CompactionRecord, read_session
+from makeroom.sessions._deleting import record_prefix
 from makeroom.testing import Failure, Provider
 from workloads import FORMATS, ask, connect, parallel_calls
 
@@ -213,3 +215,14 @@ def test_the_chart_fits_and_loses_no_peak_or_mark(calls):
     assert rows[0].startswith("9,000 ┤")
     assert rows[0].endswith("█")
     assert rows[-1].strip() == "▲"
+
+
+def test_delete(shell, tmp_path):
+    url = f"sqlite:///{tmp_path}/store.db"
+    open_store(url).put(record_prefix(KEY) + "summary", b"text", 3_600)
+    chat(shell, OPENING)
+    assert "--store" in shell("sessions", "delete", KEY).out
+    assert shell.json("sessions", "list") == []
+    assert "no session" in shell("sessions", "delete", KEY).err
+    assert shell.json("sessions", "delete", KEY, "--store", url) == {"key": KEY, "transcript": False, "store": True}
+    assert open_store(url).get([record_prefix(KEY) + "summary"]) == [None]

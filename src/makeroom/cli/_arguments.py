@@ -19,7 +19,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     _demo(command("demo", "watch a conversation overflow and be rescued; needs no key or network"))
     _compact(command("compact", "compact a saved conversation"))
     _chat(command("chat", "chat with a model, in a session that never overflows and can be resumed"))
-    _sessions(command("sessions", "list, show, search and restore saved sessions"))
+    _sessions(command("sessions", "list, show, search, restore and delete saved sessions"))
     argv = sys.argv[1:] if argv is None else argv
     return parser.parse_args(argv or ["--help"])
 
@@ -60,12 +60,14 @@ def _sessions(parser: ArgumentParser) -> None:
     show = action("show", "draw a session's token use over time, and what each compaction dropped")
     search = action("search", "find messages in a session, those compacted away included")
     restore = action("restore", "take a session back to just before compaction N")
-    for each in (show, search, restore):
+    delete = action("delete", "remove a session's transcripts, checkpoints, notes and stored records for good")
+    delete.add_argument("--store", metavar="URL", help="the store that the bot uses (default: the config file's)")
+    for each in (show, search, restore, delete):
         each.add_argument("key", metavar="KEY", help="the session, as `makeroom sessions list` names it")
     search.add_argument("query", nargs="+", metavar="WORD")
     search.add_argument("--limit", type=_whole_number, default=10, metavar="N", help="most hits (default: %(default)s)")
     restore.add_argument("checkpoint", nargs="?", type=_whole_number, metavar="N", help="default: the latest")
-    for each in (listing, show, search, restore):
+    for each in (listing, show, search, restore, delete):
         _where(each)
         each.add_argument("--json", action="store_true", help="print JSON")
 

@@ -5,17 +5,27 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from makeroom._base import steps
 from makeroom._base.json import Json
+from makeroom._settings.settings import Settings
+from makeroom._stores import open_store
+from makeroom._stores.guarded import GuardedStore
 from makeroom.cli import _sessions_view as view
-from makeroom.cli._failure import require
+from makeroom.cli._failure import CommandError, require
 from makeroom.cli._settings import session_settings
 from makeroom.cli._terminal import as_json, counted, emit, say
 from makeroom.sessions import CallRecord, list_sessions, read_session
+from makeroom.sessions._deleting import delete_session
+from makeroom.sessions._folder import Folder, folder_name
+from makeroom.sessions._journal import DiskJournal
 
 
 def run(arguments: Namespace) -> None:
-    action = {"list": _list, "show": _show, "search": _search, "restore": _restore}[arguments.action]
-    action(session_settings(arguments)[1], arguments)
+    settings, folder = session_settings(arguments)
+    if arguments.action == "delete":
+        _delete(settings, folder, arguments)
+    else:
+        {"list": _list, "show": _show, "search": _search, "restore": _restore}[arguments.action](folder, arguments)
 
 
 def _list(folder: Path, arguments: Namespace) -> None:
@@ -53,6 +63,21 @@ def _restore(folder: Path, arguments: Namespace) -> None:
     else:
         say(f"Restored {transcript.key!r} to just before compaction {checkpoint.number}.")
         say(f"The model now sees {counted(visible, 'message')}. Later ones stay in the history, and can be searched.")
+
+
+def _delete(settings: Settings, folder: Path, arguments: Namespace) -> None:
+    require("delete", "filelock")
+    key, url = arguments.key, arguments.store or settings.store
+    journal = DiskJournal(key, Folder(folder / folder_name(key)))
+    found = journal.folder.path.is_dir()
+    if not (found or url):
+        raise CommandError(f"there is no session {key!r} in {folder}")
+    steps.run(delete_session(journal, settings, GuardedStore(open_store(url), lambda doing, error: None)))
+    if arguments.json:
+        emit(as_json({"key": key, "transcript": found, "store": bool(url)}))
+    else:
+        say(f"Deleted {key!r} from {folder}." if found else f"There was no transcript of {key!r} in {folder}.")
+        say("The store holds nothing of it now." if url else "No store was named. If the bot has one, add --store.")
 
 
 def _fields(record: Any) -> Json:

@@ -37,6 +37,8 @@ class Header:
     version: int = VERSION
     time: AwareDatetime = field(default_factory=_now)
     key: str
+    identity: str | None = None
+    """The same in all files of a session. It tells a session from a deleted one that had the same key."""
     first: int = 1
     """The number of the file in which this conversation began."""
     messages: int = 0
@@ -121,6 +123,11 @@ def encode(entries: Iterable[Entry]) -> bytes:
     """Not orjson, which refuses lone surrogates and rounds huge integers. Messages must come back as they were."""
     lines = (json.dumps(entry, default=_plain, ensure_ascii=False, separators=(",", ":")) for entry in entries)
     return "".join(f"{line}\n" for line in lines).encode(errors="backslashreplace")
+
+
+def copied(entries: Iterable[Entry]) -> list[Entry]:
+    """The entries as they would be read back. They share nothing with the caller's messages, which may change."""
+    return [decode(line) for line in encode(entries).splitlines()]
 
 
 def decode(line: bytes) -> Entry:

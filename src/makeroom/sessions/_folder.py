@@ -4,13 +4,18 @@ import contextlib
 import hashlib
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 
 from makeroom.sessions._entries import VERSION, Entry, Header, NewerVersionError, TranscriptError, decode
 
-_LOCK_SECONDS = 10
+LOCK_SECONDS = 10.0
+_LOCK_POLL_SECONDS = 0.005
+_LOCK_NAME = "lock"
+_ENDING_BYTES = 128
+"""How much of what was read is compared again, to notice a file that was rewritten."""
 _TRANSCRIPT = re.compile(r"([0-9]{6}|[1-9][0-9]{6,})\.jsonl")
 
 
@@ -49,12 +54,34 @@ class Folder:
         return sum(path.stat().st_size for path in self.path.rglob("*.jsonl"))
 
     @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, seconds: float) -> Iterator[None]:
         """The system frees the lock of a process that dies."""
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.path.mkdir(mode=0o700, exist_ok=True)
-        with need_filelock().FileLock(self.path / "lock", mode=0o600).acquire(_LOCK_SECONDS, poll_interval=0.005):
+        lock = need_filelock().FileLock(self.path / _LOCK_NAME, mode=0o600)
+        with lock.acquire(seconds, poll_interval=_LOCK_POLL_SECONDS):
             yield
+
+    def delete(self) -> None:
+        """Remove the folder with all that is in it, once no writer is at work."""
+        if not self.path.is_dir():
+            return
+        with self.locked(LOCK_SECONDS):
+            for path in sorted(self.path.iterdir()):
+                if path.is_dir() and not path.is_symlink():
+                    shutil.rmtree(path)
+                elif path.name != _LOCK_NAME:
+                    path.unlink()
+            self.remove_if_unused()
+        with contextlib.suppress(OSError):  # On Windows, the lock's file goes only when it is released.
+            self.path.rmdir()
+
+    def remove_if_unused(self) -> None:
+        """Remove the folder if it holds only the lock. Needs the lock."""
+        with contextlib.suppress(OSError):
+            if [path.name for path in self.path.iterdir()] == [_LOCK_NAME]:
+                (self.path / _LOCK_NAME).unlink()
+                self.path.rmdir()
 
 
 def create(path: Path, data: bytes) -> None:
@@ -95,20 +122,25 @@ class Reader:
             return None
         entries, length = self._parse(data[len(self._ending) :])
         end = len(self._ending) + length
-        self.offset, self._ending = self.offset + length, data[max(end - 128, 0) : end]
+        self.offset, self._ending = self.offset + length, data[max(end - _ENDING_BYTES, 0) : end]
         self._seen = stat.st_ino, stat.st_size, stat.st_mtime_ns
         return entries
 
     def append(self, data: bytes, *, durable: bool) -> None:
-        """Needs the lock, and a `read` under it. A torn line is the only thing that is ever removed."""
-        with self.path.open("r+b") as file:
-            if file.seek(0, os.SEEK_END) > self.offset:
-                file.truncate(self.offset)
-                file.seek(self.offset)
-            file.write(data if self._ending.endswith(b"\n") else b"\n" + data)
-            file.flush()
-            if durable:
-                os.fsync(file.fileno())
+        """Write all of `data` or none. Needs the lock, and a `read` under it. A torn last line is removed first."""
+        try:
+            with self.path.open("r+b") as file:
+                if file.seek(0, os.SEEK_END) > self.offset:
+                    file.truncate(self.offset)
+                    file.seek(self.offset)
+                file.write(data if self._ending.endswith(b"\n") else b"\n" + data)
+                file.flush()
+                if durable:
+                    os.fsync(file.fileno())
+        except OSError:
+            with contextlib.suppress(OSError):
+                os.truncate(self.path, self.offset)
+            raise
 
     def _parse(self, data: bytes) -> tuple[list[Entry], int]:
         *lines, last = data.split(b"\n")

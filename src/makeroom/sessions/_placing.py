@@ -22,6 +22,8 @@ class Placement:
     """The items before this are the frame, the messages kept with it, and the filler between them."""
     ids: list[str]
     """One for each item; empty for a frame or filler."""
+    deletions: int = 0
+    """The journal's count of deletions when the list was made."""
 
     def id_before(self, index: int) -> str | None:
         """The message of the full history that the item at `index` follows."""

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
-from makeroom.sessions._entries import Compacted, Entry, Header, Message, TranscriptError
+from makeroom.sessions._entries import Header, TranscriptError
 from makeroom.sessions._folder import Folder, folder_name, read_file
 from makeroom.sessions._journal import DiskJournal, Journal
 from makeroom.sessions._search import Hit, MessageIndex
@@ -98,7 +98,8 @@ class Transcript(Readable):
         journal = self._journal
         with journal.writing():
             chosen = self._choose(checkpoint.number if isinstance(checkpoint, Checkpoint) else checkpoint)
-            journal.append([entry for entry in read_file(chosen.path) if _lacks(journal.state, entry)], durable=True)
+            entries = [entry for entry in read_file(chosen.path) if not isinstance(entry, Header)]
+            journal.append(list(filter(journal.state.lacks, entries)), durable=True)
         return chosen
 
     def _choose(self, number: int | None) -> Checkpoint:
@@ -141,12 +142,6 @@ def _describe(folder: Folder) -> SessionInfo | None:
 
 def _history(state: State) -> list[Any]:
     return [*(state.context.system if state.context else ()), *(node.message for node in state.originals)]
-
-
-def _lacks(state: State, entry: Entry) -> bool:
-    if isinstance(entry, Message | Compacted):
-        return entry.id not in (state.nodes if isinstance(entry, Message) else state.compactions)
-    return not isinstance(entry, Header)
 
 
 def _written(path: Path) -> datetime:

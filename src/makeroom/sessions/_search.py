@@ -44,6 +44,9 @@ class MessageIndex:
         self._index: Index | None = None
         self._ids: list[str] = []
 
+    def clear(self) -> None:
+        self._index, self._ids = None, []
+
     def search(self, state: State, query: str, limit: int, *, unseen: bool = False) -> list[Hit]:
         """With `unseen`, only what the model may lack: compacted messages, and tool results, which may be pruned."""
         if type(limit) is not int or limit < 0:

@@ -2,13 +2,9 @@
 
 import copy
 import sys
-import threading
 from dataclasses import replace
 from types import FrameType
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
-from weakref import WeakKeyDictionary
-
-from cachetools import LRUCache
 
 from makeroom._api.manual import compact_draft
 from makeroom._api.wrapping import bound_to, engine_of
@@ -18,18 +14,17 @@ from makeroom._base.json import Json
 from makeroom._base.steps import Invoke, Steps, arun, run
 from makeroom._events.compaction import Compaction
 from makeroom._events.events import Status
-from makeroom._events.reporter import Reporter, Tally
+from makeroom._events.reporter import Tally
 from makeroom._formats import FORMATS
 from makeroom._models.endpoint import ModelEndpoint
 from makeroom._pipeline.draft import RequestDraft
-from makeroom._pipeline.engine import Engine
 from makeroom.sessions._commands import NEW_REPLY, compact_reply, parse, status_reply
+from makeroom.sessions._deleting import delete_session
 from makeroom.sessions._entries import Context
-from makeroom.sessions._folder import Folder, folder_name, need_filelock
-from makeroom.sessions._journal import DiskJournal, Journal
+from makeroom.sessions._open_sessions import open_session
 from makeroom.sessions._reading import Readable
 from makeroom.sessions._recall import RecallTool
-from makeroom.sessions._recording import SessionRecorder, Shared
+from makeroom.sessions._recording import SessionRecorder
 from makeroom.sessions._search import Hit
 from makeroom.sessions._state import State
 from makeroom.sessions._view import View, current_messages
@@ -46,12 +41,7 @@ _OUT_OF_REACH = (
     "session: a `with` block recorded nothing, because the calls ran outside it, as they do beside a sync "
     "dependency or a suspended generator. Make the calls with `session.client`"
 )
-_OPEN_ON_DISK = 128
-_KEPT_IN_MEMORY = 4_096
 _RECALLED = 5
-
-_open: WeakKeyDictionary[Engine, LRUCache[str, Shared]] = WeakKeyDictionary()
-_lock = threading.Lock()
 
 
 def session(client: Client, key: str) -> "Session[Client]":
@@ -67,11 +57,11 @@ class Session(Readable, Generic[Client]):
             raise SettingsError(f"key: expected a string, not {type(key).__name__}")
         self._client = client
         self._engine = engine_of(client)
-        self._shared = shared = _share(self._engine, key)
-        self._recorder = SessionRecorder(self._engine, shared)
+        self._opened = opened = open_session(self._engine, key)
+        self._recorder = SessionRecorder(self._engine, opened)
         self._blocks = SessionBlocks(self._recorder)
         self._bound_client: Client | None = None
-        super().__init__(shared.journal, shared.index)
+        super().__init__(opened.journal, opened.index)
 
     def __repr__(self) -> str:
         return f"Session({self.key!r})"
@@ -99,6 +89,12 @@ class Session(Readable, Generic[Client]):
             self._bound_client = bound_to(self._client, self._recorder)
         return self._bound_client
 
+    def messages(self) -> list[Any]:
+        """What to send next: the system messages, the summary if there is one, and the messages since."""
+        with self._journal.reading():
+            self._recorder.start_afresh()
+            return copy.deepcopy(self._journal.consult(current_messages))
+
     def compact(self, focus: str | None = None) -> Compaction:
         """Summarise now, with the model of the last call. Both `messages()` and the old full list then use it."""
         return run(self._compact(focus))
@@ -111,7 +107,16 @@ class Session(Readable, Generic[Client]):
         """Start afresh under the same key, without compacting. The old files stay on disk."""
         with self._journal.writing():
             self._journal.restart()
-            self._shared.tally = Tally()
+            self._recorder.start_afresh()
+            self._opened.tally = Tally()
+
+    def delete(self) -> None:
+        """Remove all of this session from the transcript folder, the notes, the store and memory, or raise."""
+        run(delete_session(self._journal, self._engine.settings, self._engine.storage))
+
+    async def adelete(self) -> None:
+        """`delete`, without blocking the event loop."""
+        await arun(delete_session(self._journal, self._engine.settings, self._engine.storage))
 
     def status(self) -> Status:
         """`compactions` is that of the whole session. The other totals are those of this process."""
@@ -136,14 +141,11 @@ class Session(Readable, Generic[Client]):
 
     def _leave(self, statement: FrameType) -> None:
         if not self._blocks.leave(statement) and self._bound_client is None:
-            Reporter(self._engine.settings, [self._engine.tally], session=self.key).emit("error", _OUT_OF_REACH)
+            self._opened.reporter.emit("error", _OUT_OF_REACH)
 
     def _check(self) -> None:
-        """A damaged transcript is raised. A failing disk is only reported, since the calls can go on without it."""
-        try:
-            self._ask(lambda state: None)
-        except OSError as error:
-            Reporter(self._engine.settings, [self._engine.tally], session=self.key).failure("transcript", error)
+        """Raise if the transcript is damaged."""
+        self._ask(lambda state: self._recorder.start_afresh())
 
     def _recall(self, query: str) -> list[Hit]:
         return self._ask(lambda state: self._index.search(state, query, _RECALLED, unseen=True), deep=True)
@@ -161,7 +163,7 @@ class Session(Readable, Generic[Client]):
         return None
 
     def _compact(self, focus: str | None) -> Steps[Compaction]:
-        context, view, items = yield Invoke(lambda: self._ask(_snapshot))
+        context, view, items = yield Invoke(self._snapshot)
         if not (view.tail or (view.compaction and focus)):
             summary, tokens = (view.compaction.summary, view.compaction.tokens_after) if view.compaction else ("", 0)
             return Compaction(items, summary, tokens, tokens, [], [], [], {}, {})
@@ -171,6 +173,11 @@ class Session(Readable, Generic[Client]):
         yield from self._recorder.accepted(draft, manual=True)
         return replace(compaction, messages=(yield Invoke(self.messages)))
 
+    def _snapshot(self) -> tuple[Context | None, View, list[Json]]:
+        with self._journal.reading():
+            self._recorder.start_afresh()
+            return self._journal.consult(_context_and_view)
+
     def _target(self, context: Context) -> ModelEndpoint:
         adapter, form = adapter_for(self._client), FORMATS[context.format]
         if form not in adapter.formats:
@@ -178,17 +185,5 @@ class Session(Readable, Generic[Client]):
         return ModelEndpoint(self._engine, adapter.connect(self._client, form), context.model, context.options)
 
 
-def _snapshot(state: State) -> tuple[Context | None, View, list[Json]]:
+def _context_and_view(state: State) -> tuple[Context | None, View, list[Json]]:
     return state.context, View.at(state, state.position), copy.deepcopy(current_messages(state))
-
-
-def _share(engine: Engine, key: str) -> Shared:
-    """A server makes a Session for each request, which must not read the transcript each time."""
-    root = engine.settings.transcript_dir
-    if root:
-        need_filelock()
-    with _lock:
-        known = _open.setdefault(engine, LRUCache(_OPEN_ON_DISK if root else _KEPT_IN_MEMORY))
-        if key not in known:
-            known[key] = Shared(DiskJournal(key, Folder(root / folder_name(key))) if root else Journal(key))
-        return known[key]

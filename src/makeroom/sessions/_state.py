@@ -54,6 +54,12 @@ class State:
         """Whether the message is stored, and with it all before it."""
         return id in self.nodes or id in self._cuts
 
+    def lacks(self, entry: Entry) -> bool:
+        """False for a message or a compaction that is already here."""
+        if isinstance(entry, Message):
+            return entry.id not in self.nodes
+        return not (isinstance(entry, Compacted) and entry.id in self.compactions)
+
     def node(self, id: str) -> Message:
         if id not in self.nodes:
             raise ArchivedError
