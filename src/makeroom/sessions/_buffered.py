@@ -15,6 +15,8 @@ from makeroom.sessions._state import State
 
 CALL_LOCK_SECONDS = 1.0
 RETRY_SECONDS = 0.25
+MOST_BUSY_SHARE = 0.1
+"""Of its time, what the retrying thread may spend on writes that fail."""
 EXIT_LOCK_SECONDS = 5.0
 
 
@@ -162,26 +164,32 @@ class _Backlog:
         self._journals, self._lock = set(), threading.Lock()
 
     def _retry(self) -> None:
-        deadline = None
-        while True:
+        main, pause = threading.main_thread(), RETRY_SECONDS
+        while main.is_alive():
+            main.join(pause)
+            start = time.monotonic()
+            if self._write_all():
+                return
+            pause = max(RETRY_SECONDS, (time.monotonic() - start) / MOST_BUSY_SHARE)
+        deadline = time.monotonic() + EXIT_LOCK_SECONDS
+        while not self._write_all():
+            # At exit, only a held lock is worth waiting for.
+            locked_out = any(isinstance(each.failure, TimeoutError) for each in self._journals.copy())
+            if not locked_out or time.monotonic() > deadline:
+                with self._lock:
+                    lost, self._journals = len(self._journals), set()
+                log.warning("the latest turns of %d session(s) could not be written before exit", lost)
+                return
             time.sleep(RETRY_SECONDS)
-            if deadline is None and not threading.main_thread().is_alive():
-                deadline = time.monotonic() + EXIT_LOCK_SECONDS
-            for journal in self._journals.copy():
-                with contextlib.suppress(TranscriptError), journal.writing():
-                    pass
-            with self._lock:
-                self._journals = {journal for journal in self._journals if journal.is_behind}
-                if not self._journals or (deadline is not None and self._give_up(deadline)):
-                    return
 
-    def _give_up(self, deadline: float) -> bool:
-        """At exit, only a held lock is worth waiting for."""
-        if time.monotonic() < deadline and any(isinstance(each.failure, TimeoutError) for each in self._journals):
-            return False
-        log.warning("the latest turns of %d session(s) could not be written before exit", len(self._journals))
-        self._journals = set()
-        return True
+    def _write_all(self) -> bool:
+        """Try each journal once. True if none is left, and the next one will start a new thread."""
+        for journal in self._journals.copy():
+            with contextlib.suppress(TranscriptError), journal.writing():
+                pass
+        with self._lock:
+            self._journals = {journal for journal in self._journals if journal.is_behind}
+            return not self._journals
 
 
 _backlog = _Backlog()

@@ -26,12 +26,12 @@ def mark(form: Format, item: Json) -> str:
     return _mark(_SYSTEM if kind == "system" else _LONG_TURN if long_turn else _OTHER, form, content)
 
 
-def link(parent: str, mark: str) -> str:
+def child_id(parent: str, mark: str) -> str:
     """The id of the message with this mark that follows `parent`."""
     base = stem(parent)
     if mark[0] == _REASONING or (mark[0] == _LONG_TURN and mark_of(base) == mark):
-        return f"{base}.{digest(parent)[:8]}{mark}"
-    return digest(base) + mark
+        return f"{base}.{short_hash(parent)[:8]}{mark}"
+    return short_hash(base) + mark
 
 
 def stem(id: str) -> str:
@@ -51,7 +51,7 @@ def is_repeat(id: str) -> bool:
     return "." in id and mark_of(id).startswith(_LONG_TURN)
 
 
-def digest(text: str) -> str:
+def short_hash(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]
 
 

@@ -7,7 +7,7 @@ from operator import countOf
 from makeroom._history.history import History
 from makeroom._history.plan import ACKNOWLEDGEMENT, OMISSION
 from makeroom.sessions._entries import Compacted
-from makeroom.sessions._ids import digest, is_system, link, mark, mark_of, stem
+from makeroom.sessions._ids import child_id, is_system, mark, mark_of, short_hash, stem
 from makeroom.sessions._journal import Journal
 from makeroom.sessions._state import State
 
@@ -48,7 +48,7 @@ class Placement:
 class HistoryLocator:
     """Remembers the last list, so that only what was added to it is read."""
 
-    _digest: str = ""
+    _prefix_hash: str = ""
     _marks: list[str] = field(default_factory=list)
     _last: Placement | None = None
     _frames: dict[int, int] = field(default_factory=dict)
@@ -70,10 +70,10 @@ class HistoryLocator:
 
     def _read(self, history: History) -> None:
         before, now = history.prefix_hashes([min(len(self._marks), len(history)), len(history)])
-        self.fresh = before != self._digest
+        self.fresh = before != self._prefix_hash
         marks = [] if self.fresh else self._marks
         added = [mark(history.format, history.unframed(index)) for index in range(len(marks), len(history))]
-        self._digest, self._marks, self._last = now, marks + added, None if self.fresh else self._last
+        self._prefix_hash, self._marks, self._last = now, marks + added, None if self.fresh else self._last
 
     def _note_frames(self, state: State) -> None:
         if self._conversation != state.header.first:
@@ -117,7 +117,7 @@ class HistoryLocator:
         for index, own in enumerate(self._marks):
             if kept := next((id for id in waiting if mark_of(id) == own), ""):
                 waiting.remove(kept)
-            elif not _is_filler(history, index) or (not waiting and state.knows(link(base.after, own))):
+            elif not _is_filler(history, index) or (not waiting and state.knows(child_id(base.after, own))):
                 break
             ids.append(kept)
         # A kept system message may have become part of the system prompt.
@@ -127,9 +127,9 @@ class HistoryLocator:
         last, ids = self._last, opening.copy()
         if last and last.start == len(opening) and (last.base and last.base.id) == (base and base.id):
             ids = last.ids.copy()
-        parent = ids[-1] if len(ids) > len(opening) else base.after if base else digest(history.inherited[1])
+        parent = ids[-1] if len(ids) > len(opening) else base.after if base else short_hash(history.inherited[1])
         for own in self._marks[len(ids) :]:
-            ids.append(parent := link(parent, own))
+            ids.append(parent := child_id(parent, own))
         return Placement(history, state.header.first, base, len(opening), ids)
 
 

@@ -93,7 +93,11 @@ class SessionRecorder:
             memo = yield from self.engine.records.find_memo(draft.history, cut, cut)
         yield Invoke(partial(self._accept, draft, placement, memo, manual))
         if self._was_deleted(placement):
-            yield Invoke(self._remove_leftovers)
+            yield from self.clean_up_if_deleted(draft)
+
+    def clean_up_if_deleted(self, draft: RequestDraft) -> Steps[None]:
+        """Remove the records and notes that a call has made, if any worker deleted its session since it began."""
+        if (placement := self._placements.get(draft)) and (yield Invoke(partial(self._remove_leftovers, placement))):
             yield from delete_records(self.engine.storage, self.key)
 
     def replied(self, draft: RequestDraft, reply: list[Json]) -> Steps[None]:
@@ -113,14 +117,17 @@ class SessionRecorder:
             self._deletions_seen = self._journal.deletions
         return self._deletions_seen
 
-    def _remove_leftovers(self) -> None:
-        """Remove the notes and the compaction that a call made after its session was deleted."""
+    def _remove_leftovers(self, placement: Placement) -> bool:
+        """Clear this process's memory and the notes. False if the session was not deleted."""
         with self._journal.writing():
+            if not self._was_deleted(placement):
+                return False
             self._session.forget()
             if not self._journal.state.nodes:  # Otherwise the notes may be those of a new conversation.
                 delete_notes(self.engine.settings, self.key)
                 if self.notes_folder:
                     shutil.rmtree(self.notes_folder, ignore_errors=True)
+            return True
 
     def _open(self, draft: RequestDraft) -> _Opened:
         """The caller's messages are stored before they are sent, so that a failed call loses none."""

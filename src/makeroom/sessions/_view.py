@@ -88,7 +88,7 @@ def current_messages(state: State) -> list[Json]:
 
 
 def _without_marks(value: Json) -> Json:
-    bare = {key: inner for key, inner in value.items() if key not in _CACHE_MARKS}
-    if isinstance(content := bare.get("content"), list):
-        bare["content"] = [_without_marks(block) if isinstance(block, dict) else block for block in content]
-    return bare
+    unmarked = {key: inner for key, inner in value.items() if key not in _CACHE_MARKS}
+    if isinstance(content := unmarked.get("content"), list):
+        unmarked["content"] = [_without_marks(block) if isinstance(block, dict) else block for block in content]
+    return unmarked

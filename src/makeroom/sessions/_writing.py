@@ -9,7 +9,7 @@ from makeroom._formats import FORMATS, Format
 from makeroom._pipeline.draft import RequestDraft
 from makeroom._summary.state import SummaryState
 from makeroom.sessions._entries import Carried, Compacted, Context, Message
-from makeroom.sessions._ids import digest, link, mark, mark_of, squashed, stem
+from makeroom.sessions._ids import child_id, mark, mark_of, short_hash, squashed, stem
 from makeroom.sessions._placing import Placement
 from makeroom.sessions._state import ArchivedError, State
 
@@ -33,11 +33,11 @@ def new_messages(placement: Placement, state: State) -> list[Message]:
 
 def reply_messages(placement: Placement, state: State, reply: Sequence[Json]) -> list[Message]:
     form, entries = placement.history.format, []
-    previous, parent = placement.head or digest(""), placement.head
+    previous, parent = placement.head or short_hash(""), placement.head
     if stem(previous) == stem(last := placement.id_before(placement.known(state)) or ""):
         parent = last  # A successor may have left the last items out, as repeats.
     for item in map(form.as_sent, reply):
-        previous = link(previous, mark(form, item))
+        previous = child_id(previous, mark(form, item))
         entries.append(Message(id=previous, parent=parent, format=form.name, message=item))
         parent = previous
     return entries
@@ -53,7 +53,7 @@ def changed_context(draft: RequestDraft, state: State) -> list[Context]:
 def compaction_id(placement: Placement, draft: RequestDraft) -> str | None:
     """Of the compaction in force. The same one has the same id in the full list and in a resumed one."""
     if draft.plan.cut:
-        return digest(f"{placement.id_before(draft.plan.cut)} {draft.plan.frame}")
+        return short_hash(f"{placement.id_before(draft.plan.cut)} {draft.plan.frame}")
     return placement.base.id if placement.base else None
 
 
