@@ -9,7 +9,7 @@ from test_cli import HOSTILE, is_inert, open_shell, providers, run_without
 
 from makeroom.cli import _json_text, _story
 from makeroom.testing import Provider
-from workloads import FORMATS, connect, parallel_calls, to_request, tools_for
+from workloads import FORMATS, connect, parallel_calls, stateful_calls, to_request, tools_for
 from workloads.sending import send
 
 STORY = _story.conversation()
@@ -37,11 +37,11 @@ def test_the_digest_needs_no_extra_and_no_socket(shell):
 
 
 @pytest.mark.parametrize("bare", [False, True], ids=["body", "list"])
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", sorted({*FORMATS, "gemini"}))
 def test_each_format_comes_out_as_a_request_that_its_server_takes(shell, format, bare):
     history = parallel_calls()
     body = to_request(format, history, tools=tools_for(history))
-    key = "input" if format == "responses" else "messages"
+    key = {"responses": "input", "gemini": "contents"}.get(format, "messages")
     Path("saved.json").write_text(json.dumps(body[key] if bare else body))
     result = json.loads(shell("compact", "saved.json", "--keep-recent-tokens", 1500).out)
     result = body | {key: result} if bare else result
@@ -49,7 +49,8 @@ def test_each_format_comes_out_as_a_request_that_its_server_takes(shell, format,
     assert result[key][-2:] == body[key][-2:]
     assert shell.json("compact", "saved.json")["format"] == format
     server = Provider(6000)
-    send(connect(server, format), format, result)
+    client = connect(server, format)
+    send(client, format, result)
     assert server.requests[-1].outcome == "answered"
 
 
@@ -67,6 +68,22 @@ def test_output_has_the_shape_of_the_input(shell):
     assert list(map(json.loads, shell("compact", "-", stdin=lines(STORY)).out.splitlines())) == expected
     many = shell("compact", "-", stdin=lines({"id": n, "messages": STORY} for n in range(2))).out
     assert list(map(json.loads, many.splitlines())) == [{"id": n, "messages": expected} for n in range(2)]
+
+
+@pytest.mark.parametrize("key", [None, "body", "params", "request"])
+def test_requests_in_an_array_or_a_batch_keep_their_envelopes(shell, key):
+    def requests(messages):
+        return [{"custom_id": n, **({key: {"messages": messages}} if key else {"messages": messages})} for n in "ab"]
+
+    expected = requests(json.loads(shell("compact", "story.json").out))
+    assert json.loads(shell("compact", "-", stdin=json.dumps(requests(STORY))).out) == expected
+    assert list(map(json.loads, shell("compact", "-", stdin=lines(requests(STORY))).out.splitlines())) == expected
+
+
+@pytest.mark.parametrize("format", ["responses", "anthropic"])
+def test_items_that_set_state_are_understood(shell, format):
+    *_, request = stateful_calls(format)
+    assert json.loads(shell("compact", "-", "--json", stdin=json.dumps(request)).out)["format"] == format
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -174,17 +191,32 @@ BAD = {
     f"[\n// Greeting\n{HELLO}]": ", line 2: invalid JSON at column 1: JSON has no comments",
     f"[{HELLO},\n]": ", line 2: invalid JSON at column 1: remove the comma before this ]",
     str(STORY[:1]): ", line 1: invalid JSON at column 3: this is Python's notation",
-    '{"type": "session", "version": 1, "messages": 0}': ": a session's transcript",
-    '{"contents": []}': ", line 1: expected a list of messages",
+    '{"type": "session", "version": 1, "key": "k"}': ": a session's transcript",
+    '{"turns": [], "id": 1}': ', line 1: found an object with the keys "turns", "id"; expected a list of messages',
+    '[{"title": "Trip", "mapping": {}}]': ", line 1: found a ChatGPT export; expected",
+    '[{"uuid": "u", "chat_messages": []}]': ", line 1: found a Claude export",
+    '{"conversations": [{"from": "human", "value": "Hi"}]}': ", line 1: found ShareGPT data",
+    '{"custom_id": "a", "response": {"body": {}}}': ", line 1: found a model's reply",
+    '{"type": "session", "cwd": "/srv"}': ', line 1: message 1 has no "role": found an agent\'s own session log',
+    '{"type": "response_item", "payload": {}}': ', line 1: message 1 has no "role": found an agent',
+    '{"previous_response_id": "r", "input": []}': ", line 1: the server holds the start",
+    '[{"body": {"messages": []}},\n{"body": {"messages": [\n7]}}]': ", line 3: message 1 is not a JSON object",
+    '[{"role": "assistant", "content": null, "text": "Hi"}]': ', line 1: message 1 has "text", which the chat format',
+    '[{"role": "assistant", "answer": "Hi"}]': ', line 1: message 1 has no "content"',
+    '[{"role": "assistant", "tool_calls": [{"id": "a", "name": "f"}]}]': ', line 1: message 1 has "tool_calls" that',
+    '[{"role": "user", "content": [{"type": "text", "value": "Hi"}]}]': ", line 1: message 1 has a text block with no",
+    '[{"role": "user", "content": [{"text": "Hi"}]}]': ', line 1: message 1 has a block with no "type"',
+    '[{"role": "user", "content": [{"type": "tool-call"}]}]': ', line 1: message 1 has a block of the type "tool-call"',
+    '[{"role": "user", "parts": [{"type": "text", "text": "Hi"}]}]': ", line 1: message 1 has a part that the gemini",
     '{"input": "Hello"}': ', line 1: "input" is not a list',
     f"{HELLO}\n\n7": ", line 3: message 2 is not a JSON object",
     f'{{"model": "any",\n"messages": [\n{HELLO},\n{{"content": "Hi"}}]}}': ', line 4: message 2 has no "role"',
     f'[{HELLO},\n{{"role": "human", "content": "Hi"}}]': ", line 2: message 2 has the role 'human'",
     '[{"type": "human", "data": {"content": "Hi"}}]': ', line 1: message 1 has no "role"',
-    '[{"role": "user", "parts": ["Hi"]}]': ', line 1: message 1 has no "content"',
+    '[{"role": "user", "parts": ["Hi"]}]': ", line 1: message 1 has a part that the gemini format does not have",
     '[{"role": "user", "content": 7}]': ', line 1: message 1 has a "content" that is neither',
     '[{"role": "user", "content": [{"type": []}]}]': ", line 1: message 1 has a field of the wrong type",
-    '{"role": "user", "content": ' + "[" * 101 + "]" * 101 + "}": ", line 1: message 1 is nested more than 100",
+    '{"role": "user", "content": ' + "[" * 101 + "]" * 101 + "}": ", line 1: nested more than 100",
     '{"messages": [], "tools": ' + "[" * 101 + "]" * 101 + "}": ", line 1: nested more than 100",
     "[" * 100_000: ", line 1: nested more than 100",
     "[" + "1" * 5000 + "]": ", line 1: a number has too many digits",

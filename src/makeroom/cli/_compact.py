@@ -63,7 +63,7 @@ def run(arguments: Namespace) -> None:
     for number, conversation in enumerate(saved.conversations, 1):
         reports.append(_compact(conversation, config, model, arguments))
         note((f"{number}/{len(saved.conversations)}: " if saved.conversations[1:] else "") + _outcome(reports[-1]))
-    result = saved.rewritten([report["messages"] for report in reports])
+    result = saved.rewrite([report["messages"] for report in reports])
     if arguments.output:
         write_output(arguments.output, result)
     if arguments.json or not arguments.output:

@@ -3,18 +3,19 @@
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from makeroom._formats.reading import MOST_NESTING
 from makeroom.cli._failure import CommandError
 
 MOST_BYTES = 64 * 2**20
 STDIN = "-"
+_TOO_DEEP = f"nested more than {MOST_NESTING} levels deep"
 
 # Not orjson: it turns integers beyond 64 bits into floats, and what is kept must come out as it went in.
 _DECODER = json.JSONDecoder()
@@ -27,6 +28,9 @@ _SLIPS = {
     ("'", "None", "True", "False"): "this is Python's notation; save the list with json.dump",
     ("“", "”"): "use straight quotes",
 }
+
+Place: TypeAlias = tuple[str | int, ...]
+"""The keys and indices that lead to a value."""
 
 
 class Value(NamedTuple):
@@ -57,15 +61,20 @@ class JsonText:
         end = 0
         while found := _CONTENT.search(self.text, end):
             value = self._value(found.start())
+            if _is_too_deep(value.data):
+                raise self.fault(value.start, _TOO_DEEP)
             yield value
             end = value.end
 
-    def item(self, array: Value, index: int) -> Value:
-        return next(islice(self._members(array), index, None))
-
-    def field(self, mapping: Value, key: str) -> Value:
-        members = self._members(mapping)
-        return {name.data: value for name, value in zip(members, members, strict=True)}[key]
+    def locate(self, value: Value, place: Iterable[str | int]) -> Value:
+        """The value that these keys and indices lead to."""
+        for step in place:
+            members = self._members(value)
+            if isinstance(step, int):
+                value = next(islice(members, step, None))
+            else:
+                value = {name.data: member for name, member in zip(members, members, strict=True)}[step]
+        return value
 
     def fault(self, place: int, cause: str) -> CommandError:
         line = self.text.count("\n", 0, place) + 1
@@ -85,7 +94,7 @@ class JsonText:
         except json.JSONDecodeError as error:
             raise self._syntax_fault(start, error) from None
         except RecursionError:
-            raise self.fault(start, f"nested more than {MOST_NESTING} levels deep") from None
+            raise self.fault(start, _TOO_DEEP) from None
         except ValueError:
             raise self.fault(start, "a number has too many digits") from None
         return Value(data, start, end)
@@ -97,6 +106,16 @@ class JsonText:
         # In JSONL, a line that lacks its end is noticed only on the next one.
         first = self.text.count("\n", 0, start) + 1
         return self.fault(error.pos, cause + (f" (in the value from line {first})" if first != error.lineno else ""))
+
+
+def _is_too_deep(data: Any) -> bool:
+    level = [data]
+    for _ in range(MOST_NESTING):
+        containers = [
+            value.values() if isinstance(value, dict) else value for value in level if type(value) in (dict, list)
+        ]
+        level = [inner for container in containers for inner in container]
+    return bool(level)
 
 
 def _reason(error: json.JSONDecodeError) -> str:

@@ -1,20 +1,21 @@
 """Saved conversations: found in a file, checked, and written back in the file's own shape."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from makeroom._base.errors import HistoryError
 from makeroom._base.json import Json
-from makeroom._formats import ANTHROPIC, CHAT, OLLAMA, RESPONSES, Format
-from makeroom._formats.reading import MOST_NESTING, detect, plain_items
+from makeroom._formats import ANTHROPIC, CHAT, FORMATS, OLLAMA, RESPONSES, Format
+from makeroom._formats.reading import detect
 from makeroom.cli._failure import CommandError
-from makeroom.cli._json_text import JsonText, Value
-from makeroom.cli._terminal import as_json, excerpt
+from makeroom.cli._json_text import JsonText, Place
+from makeroom.cli._saved_checks import EXPECTED, describe, message_fault
+from makeroom.cli._terminal import as_json
 
-_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
-_HISTORY_KEYS = ("messages", "input")
-_EXPECTED = 'expected a list of messages, a request body with "messages" or "input", or one message a line'
+_HISTORY_KEYS = tuple(dict.fromkeys(form.history_key for form in FORMATS.values()))
+# Where the Batch APIs of OpenAI, Anthropic, Gemini and Bedrock put a request, and Anthropic's its list of them.
+_ENVELOPE_KEYS = ("body", "params", "request", "modelInput", "requests")
+_SERVER_HISTORY_KEYS = ("previous_response_id", "conversation")
 
 
 @dataclass(frozen=True)
@@ -24,111 +25,91 @@ class Conversation:
     body: Json
     """The request around the messages. Empty for a bare list."""
 
-    def around(self, messages: list[Json]) -> Any:
-        return self.body | {_history_key(self.body): messages} if self.body else messages
-
 
 @dataclass(frozen=True)
 class SavedFile:
+    documents: list[Any]
+    """The file's JSON values. Each conversation's `messages` is a list inside them, or the list of them itself."""
     conversations: list[Conversation]
-    message_a_line: bool = False
     indent: int | None = None
 
-    def rewritten(self, histories: Sequence[list[Json]]) -> bytes:
-        documents = [old.around(new) for old, new in zip(self.conversations, histories, strict=True)]
-        return b"".join(as_json(value, self.indent) for value in (documents[0] if self.message_a_line else documents))
+    def rewrite(self, histories: Sequence[list[Json]]) -> bytes:
+        """Put these histories in the place of the conversations' messages, and give the file's new content."""
+        for conversation, history in zip(self.conversations, histories, strict=True):
+            conversation.messages[:] = history
+        return b"".join(as_json(document, self.indent) for document in self.documents)
+
+
+class _Fault(Exception):
+    def __init__(self, place: Place, cause: str) -> None:
+        self.place = place
+        self.cause = cause
 
 
 def read_saved(file: str, form: Format | None = None) -> SavedFile:
     source = JsonText.read(file)
     values = list(source.values())
     if not values:
-        raise CommandError(f"{source.name}: empty; {_EXPECTED}")
-    if isinstance(values[0].data, dict) and values[0].data.get("type") == "session":
+        raise CommandError(f"{source.name}: empty; {EXPECTED}")
+    documents = [value.data for value in values]
+    if _is_our_transcript(documents[0]):
         raise CommandError(f"{source.name}: a session's transcript; compact it with /compact or session.compact()")
-    if _is_message(values[0].data):
-        return SavedFile([_from_lines(source, values, form)], message_a_line=True)
-    spans_lines = source.text.find("\n", values[0].start, values[0].end) >= 0
-    return SavedFile([_from_value(source, value, form) for value in values], indent=2 if spans_lines else None)
+    try:
+        conversations = list(_find(documents, (), form))
+    except _Fault as fault:
+        number, *inside = fault.place
+        raise source.fault(source.locate(values[int(number)], inside).start, fault.cause) from None
+    is_indented = not _is_message(documents[0]) and source.text.find("\n", values[0].start, values[0].end) >= 0
+    return SavedFile(documents, conversations, indent=2 if is_indented else None)
 
 
-def _is_message(data: Any) -> bool:
-    return isinstance(data, dict) and ("role" in data or "type" in data) and "messages" not in data
+def _find(data: Any, place: Place, form: Format | None) -> Iterator[Conversation]:
+    """The conversations in a list of messages, a request, an envelope around one, or a list of any of those."""
+    if isinstance(data, list) and (not data or _is_message(data[0])):
+        yield _checked(data, {}, place, form)
+    elif isinstance(data, list):
+        for index, inner in enumerate(data):
+            yield from _find(inner, (*place, index), form)
+    elif key := _first_key(data, _HISTORY_KEYS):
+        if not isinstance(data[key], list):
+            raise _Fault(place, f'"{key}" is not a list of messages')
+        if key == RESPONSES.history_key and any(map(data.get, _SERVER_HISTORY_KEYS)):
+            raise _Fault(place, "the server holds the start of this conversation; expected a request with all of it")
+        yield _checked(data[key], data, (*place, key), form)
+    elif (key := _first_key(data, _ENVELOPE_KEYS)) and data[key] and isinstance(data[key], dict | list):
+        yield from _find(data[key], (*place, key), form)
+    else:
+        raise _Fault(place, f"found {describe(data)}; {EXPECTED}")
 
 
-def _history_key(body: Json) -> str:
-    return next((key for key in _HISTORY_KEYS if key in body), "")
-
-
-def _from_lines(source: JsonText, values: list[Value], form: Format | None) -> Conversation:
-    messages = [value.data for value in values]
-    if fault := _first_fault(messages):
-        raise source.fault(values[fault[0]].start, fault[1])
-    return Conversation(messages, form or _format_of(messages, {}), {})
-
-
-def _from_value(source: JsonText, value: Value, form: Format | None) -> Conversation:
-    body = value.data if isinstance(value.data, dict) else {}
-    key = _history_key(body)
-    messages = body[key] if key else value.data
-    if not isinstance(messages, list):
-        raise source.fault(value.start, f'"{key}" is not a list of messages' if key else _EXPECTED)
-    if _too_deep(body | {key: None}):
-        raise source.fault(value.start, f"nested more than {MOST_NESTING} levels deep")
-    if fault := _first_fault(messages):
-        raise source.fault(source.item(source.field(value, key) if key else value, fault[0]).start, fault[1])
-    return Conversation(messages, form or _format_of(messages, body), body)
+def _checked(messages: list[Any], body: Json, place: Place, form: Format | None) -> Conversation:
+    form = form or _format_of([message for message in messages if isinstance(message, dict)], body)
+    for index, message in enumerate(messages):
+        if fault := message_fault(message, form):
+            raise _Fault((*place, index), f"message {index + 1} {fault}")
+    return Conversation(messages, form, body)
 
 
 def _format_of(messages: list[Json], body: Json) -> Format:
-    if _history_key(body) == "input":
-        return RESPONSES
+    key = _first_key(body, _HISTORY_KEYS)
+    if key and key != CHAT.history_key:
+        return next(form for form in FORMATS.values() if form.history_key == key)
     # A saved Anthropic reply has "type": "message", which by itself is the mark of Responses.
-    if "system" in body or any(detect([message]) is ANTHROPIC for message in messages):
+    if any(detect([message]) is ANTHROPIC for message in messages):
         return ANTHROPIC
-    return detect(messages, (OLLAMA if "options" in body else CHAT, CHAT, OLLAMA, *([] if body else [RESPONSES])))
+    usual = ANTHROPIC if "system" in body else OLLAMA if "options" in body else CHAT
+    only_messages = body and all("role" in message for message in messages)
+    return detect(messages, [usual, *(form for form in FORMATS.values() if not (only_messages and form is RESPONSES))])
 
 
-def _first_fault(messages: list[Any]) -> tuple[int, str] | None:
-    faults = ((index, _fault(message)) for index, message in enumerate(messages))
-    return next(((index, f"message {index + 1} {fault}") for index, fault in faults if fault), None)
+def _first_key(data: Any, keys: Sequence[str]) -> str | None:
+    return next((key for key in keys if key in data), None) if isinstance(data, dict) else None
 
 
-def _fault(message: Any) -> str:
-    """Stricter than the library, which leaves that to the server: here nobody else would notice a misreading."""
-    if not isinstance(message, dict):
-        return "is not a JSON object"
-    if _too_deep(message):
-        return f"is nested more than {MOST_NESTING} levels deep"
-    if "role" not in message and not _is_responses_item(message):
-        return 'has no "role"'
-    if message.get("role", "user") not in _ROLES:
-        return f"has the role {excerpt(repr(message['role']), 40)}; expected one of {', '.join(_ROLES)}"
-    if not isinstance(message.get("content"), str | list | None):
-        return 'has a "content" that is neither text nor a list'
-    if message.get("role") == "user" and not message.keys() & {"content", "images"}:
-        return 'has no "content"'
-    return "" if _readable(message) else "has a field of the wrong type"
+def _is_message(data: Any) -> bool:
+    is_request = isinstance(data, dict) and any(isinstance(data.get(key), list) for key in _HISTORY_KEYS)
+    return not is_request and _first_key(data, ("role", "type", "parts", "content")) is not None
 
 
-def _is_responses_item(item: Json) -> bool:
-    kind = item.get("type")
-    return item.keys() == {"id"} or (isinstance(kind, str) and ("_" in kind or kind in ("reasoning", "compaction")))
-
-
-def _too_deep(data: Json) -> bool:
-    try:
-        plain_items([data | {"role": "any"}])
-    except HistoryError:
-        return True
-    return False
-
-
-def _readable(message: Json) -> bool:
-    try:
-        for form in (RESPONSES, ANTHROPIC, OLLAMA):
-            form.kind(message)
-            form.pieces(message)
-    except (AttributeError, KeyError, TypeError):
-        return False
-    return True
+def _is_our_transcript(first: Any) -> bool:
+    return isinstance(first, dict) and first.get("type") == "session" and "key" in first
