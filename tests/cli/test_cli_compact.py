@@ -203,7 +203,7 @@ BAD = {
     '[{"body": {"messages": []}},\n{"body": {"messages": [\n7]}}]': ", line 3: message 1 is not a JSON object",
     '[{"role": "assistant", "content": null, "text": "Hi"}]': ', line 1: message 1 has "text", which the chat format',
     '[{"role": "assistant", "answer": "Hi"}]': ', line 1: message 1 has no "content"',
-    '[{"role": "assistant", "tool_calls": [{"id": "a", "name": "f"}]}]': ', line 1: message 1 has "tool_calls" that',
+    '[{"role": "assistant", "tool_calls": [{"id": "a", "name": "f"}]}]': ", line 1: message 1 has a tool call with",
     '[{"role": "user", "content": [{"type": "text", "value": "Hi"}]}]': ", line 1: message 1 has a text block with no",
     '[{"role": "user", "content": [{"text": "Hi"}]}]': ', line 1: message 1 has a block with no "type"',
     '[{"role": "user", "content": [{"type": "tool-call"}]}]': ', line 1: message 1 has a block of the type "tool-call"',

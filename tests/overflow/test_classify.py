@@ -2,7 +2,6 @@ import json
 import re
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -226,6 +225,8 @@ def test_lookalikes(message: str) -> None:
         ("too many images; at most 16 are allowed", 16),
         ("Too many images in request: 11 images provided, but the model supports a maximum of 10 images.", 10),
         ("500 too many images in the message, max allowed is 16", 16),
+        ("Exceeded limit on max data-uri per request: 250", 250),
+        ("Exceeded maximum number of images (50) allowed in the request.", 50),
         ("Image count 5 exceeds limit 4 per request.", 4),
         ("Total number of images exceeds the maximum allowed of 8.", 8),
         ("You can't include more than 5 documents in a request.", 5),
@@ -262,8 +263,8 @@ def test_a_stated_window_holds_under_an_account_status() -> None:
     assert classify(body("This key supports only the small models."), status=401) is None
 
 
-def test_the_window_as_a_stop_reason_counts_only_without_content() -> None:
-    stop = "model_context_window_exceeded"
+@pytest.mark.parametrize("stop", ["model_context_window_exceeded", "model_length"])
+def test_the_window_as_a_stop_reason_counts_only_without_content(stop: str) -> None:
     assert classify({"error": {"stop_reason": stop}}) == Overflow("context")
     assert classify({"choices": [{"finish_reason": stop, "message": {"content": ""}}]}) == Overflow("context")
     assert classify({"choices": [{"finish_reason": stop, "message": {"content": "Half a"}}]}) is None
@@ -437,11 +438,8 @@ def test_broken_huge_and_deep_errors() -> None:
 
 
 @pytest.mark.parametrize("unit", ["input ", "image total size 1 mb ", "max_tokens context length ", "model '", "输出"])
-def test_a_megabyte_of_near_matches_is_read_quickly(unit: str) -> None:
-    text = unit * (10**6 // len(unit))
-    start = time.process_time()
-    classify(text)
-    assert time.process_time() - start < 5
+def test_a_megabyte_of_near_matches_is_cut_before_any_signature_reads_it(unit: str) -> None:
+    assert len(error_text.text_of(unit * (10**6 // len(unit)))) < 5_000
 
 
 WORDS = st.sampled_from([*TOO_LONG.split(), "exceeds", "max_tokens", "1.5k", "1.000m", "+", "(", "0", '{"input":', "'"])

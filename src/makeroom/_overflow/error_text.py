@@ -14,7 +14,7 @@ _MAX_DECODES = 24
 _MAX_ECHOES = 200
 
 _STOP_FIELDS = ("stop_reason", "stopReason", "finish_reason", "native_finish_reason")
-_WINDOW_STOP = "model_context_window_exceeded"
+_WINDOW_STOPS = ("model_context_window_exceeded", "model_length")  # The second is Mistral's.
 
 _ECHO_FIELDS = (
     "inputs?|instructions|messages|contents?|prompt|system|text|tools|functions|tool_calls|arguments|output|delta"
@@ -112,7 +112,7 @@ def _fields(body: Mapping[object, object]) -> Iterator[tuple[str, object]]:
         yield "error", body.get("error")
         return
     if _stopped_empty_at_window(body):
-        yield "reason", _WINDOW_STOP
+        yield "reason", _WINDOW_STOPS[0]
     for key, value in islice(body.items(), _MAX_VALUES):
         if isinstance(key, str) and not re.fullmatch(_ECHO_FIELDS, field := key[:64].lower()):
             yield field, value
@@ -123,7 +123,7 @@ def _stopped_empty_at_window(body: Mapping[object, object]) -> bool:
     message = body.get("message")
     reply = message if isinstance(message, Mapping) else body
     has_content = reply.get("content") or reply.get("tool_calls")
-    return not has_content and any(body.get(name) == _WINDOW_STOP for name in _STOP_FIELDS)
+    return not has_content and any(body.get(name) in _WINDOW_STOPS for name in _STOP_FIELDS)
 
 
 def _contents(value: object) -> object:

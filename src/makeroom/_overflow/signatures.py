@@ -83,7 +83,7 @@ _MEDIA = r"\b(?:images?|files?|pdfs?|audio|videos?|documents?|media|pixels)\b"
 _ONE_ATTACHMENT = r"(?:image|file|pdf|audio|video)(?: content| size)?"
 _COUNTABLE = r"(?:images?|media|tools|functions|files|documents|pages|blocks)\b"
 _ATTACHMENTS = (
-    r"(?:(?:input|inline|attached) )?(?:image|media|document|pdf|video|audio|attachment|file)s?\b"
+    r"(?:(?:input|inline|attached) )?(?:image|media|document|pdf|video|audio|attachment|file|data[ -]ur[il])s?\b"
     r"(?! (?:size|tokens?|bytes|pixels|dimensions?|frames|ids?|search|descriptors?|handles?)\b)"
 )
 _HISTORY = r"\b(?:messages|input|contents)"
@@ -180,7 +180,7 @@ _COUNT_CAPS = (
         "vLLM, Bedrock, Mistral, SGLang",
         rf"{_NAMES_NO_SIZE}(?:{_UP_TO} (?:\d+|one) {_ATTACHMENTS}"
         rf"|(?:(?:number of|\b\d+) {_ATTACHMENTS}|{_ATTACHMENTS} count)~(?:{OVER}|{_AT_MOST}|> ?\d|limited to)"
-        rf"|{OVER}~(?:number of {_ATTACHMENTS}|{_ATTACHMENTS} count))",
+        rf"|{OVER}~(?:(?:number of|limit o[fn](?: max)?) {_ATTACHMENTS}|{_ATTACHMENTS} count))",
     ),
     _media("any, in Chinese", "(?:图片|图像)(?:数量?|张数)[^，,。]{0,8}(?:超|[过太]多)", "(?:图片|图像)[过太]多"),
     _items("OpenAI, gateways", rf"{_HISTORY}:? (?:array|list) (?:is )?{_EXCESS}"),

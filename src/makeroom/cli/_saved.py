@@ -59,7 +59,8 @@ def read_saved(file: str, form: Format | None = None) -> SavedFile:
     except _Fault as fault:
         number, *inside = fault.place
         raise source.fault(source.locate(values[int(number)], inside).start, fault.cause) from None
-    is_indented = not _is_message(documents[0]) and source.text.find("\n", values[0].start, values[0].end) >= 0
+    first = source.text[values[0].start : values[0].end]
+    is_indented = not _is_message(documents[0]) and ("\n" in first or "\r" in first)
     return SavedFile(documents, conversations, indent=2 if is_indented else None)
 
 

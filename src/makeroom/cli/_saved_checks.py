@@ -81,10 +81,10 @@ def _fault(message: Json, form: Format) -> str:
 def _calls_fault(message: Json, form: Format) -> str:
     if not message.get("tool_calls"):
         return ""
-    calls = [piece for piece in form.pieces(message) if piece.kind == "call" and piece.tool]
-    return (
-        "" if len(calls) >= len(message["tool_calls"]) else f'has "tool_calls" that are not in the {form.name} format'
-    )
+    calls = [piece for piece in form.pieces(message) if piece.kind == "call"]
+    if len(calls) < len(message["tool_calls"]):
+        return f'has "tool_calls" that are not in the {form.name} format'
+    return "" if all(call.tool for call in calls) else 'has a tool call with no "name" under "function"'
 
 
 def _content_fault(message: Json, form: Format) -> str:
