@@ -1,91 +1,123 @@
-"""Measure the standing-rule finder: python benchmarks/rules.py [DATA_FOLDER] [--verbose]
+"""Measures what becomes of the user's instructions: python -m benchmarks.rules DATA_FOLDER [--verbose]
 
-The cases in rule_cases.txt are model-written and model-labelled. The finder was fitted to all batches but the last,
-so only that one shows recall on unseen rules; the others guard against regressions. DATA_FOLDER holds */*.jsonl files
-of conversations in OpenAI chat form; their user messages serve as negatives, and as the text to which each rule is
-appended.
+The finder was tuned on the even rows of each source in rules/messages.jsonl, so the odd rows are reported apart.
+The rules and revocations of rules/revocations.jsonl are model-written and model-labelled.
 """
 
 import argparse
 import json
-import time
+import logging
 from collections import defaultdict
-from itertools import chain, cycle
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from makeroom._extract.rules import find_rules
+import makeroom
+from makeroom._extract.user_words import read_message, rules_in
+from makeroom.testing import Provider
 
-CARRIERS = [
-    "Sure, my account is kim_4471.",
-    "Can you look into it?",
-    "The order number is ZX81QP",
-    "That works. Thanks!",
-]
+CHAT_WINDOW = 8_192
+CODING_WINDOW = 32_768
+RULE_AT, REVOCATION_AT = 2, 40
+"""The number of user messages before each."""
+MESSAGES_PER_CALL = 40
+SHORT_MESSAGE = range(21, 401)
 
-
-def load_cases() -> dict[str, list[tuple[bool, str]]]:
-    """Return each batch's (is a rule, text) pairs."""
-    batches: dict[str, list[tuple[bool, str]]] = defaultdict(list)
-    name = ""
-    for line in Path(__file__).with_name("rule_cases.txt").read_text(encoding="utf-8").splitlines():
-        if line.startswith("== "):
-            name = line[3:]
-        elif line.startswith(("+ ", "- ")):
-            batches[name].append((line[0] == "+", line[2:].replace("\\n", "\n")))
-    return batches
+Row = dict[str, Any]
 
 
-def load_messages(path: Path) -> list[str]:
-    """Return the user messages of a file of conversations."""
-    rows = map(json.loads, path.read_text(encoding="utf-8").splitlines())
-    return [message["content"] for row in rows for message in row["messages"] if message["role"] == "user"]
+def read_rows(path: Path) -> list[Row]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
-def survives(rule: str, carrier: str) -> bool:
-    """Tell whether the rule is carried word for word when appended to another message."""
-    return rule in " ".join(found.text for found in find_rules(f"{carrier} {rule}"))
+def per_hundred(rows: Sequence[Row], verbose: bool) -> float:
+    """Of messages with an instruction, those in which it is listed. Of the others, the rules that are listed."""
+    total = 0
+    for row in rows:
+        rules = rules_in([read_message(row["text"])])
+        found = any(row.get("key", "") in rule for rule in rules) if row["rule"] else len(rules)
+        total += found
+        if verbose and bool(found) != row["rule"]:
+            print(f"    {rules or row['text']!r}")
+    return 100 * total / len(rows)
 
 
-def report(title: str, wrong: list[str], verbose: bool) -> None:
-    print(title)
-    if verbose:
-        print(*(f"    {text!r}\n" for text in wrong), sep="", end="")
+def measure_finder(data: Path, verbose: bool) -> None:
+    sources = defaultdict(list)
+    for row in read_rows(data / "rules/messages.jsonl"):
+        sources[row["source"]].append(row)
+    kinds = {
+        "Explicit instructions found (at least 85)": [rows for rows in sources.values() if "key" in rows[0]],
+        "False rules (at most 10)": [rows for rows in sources.values() if not rows[0]["rule"]],
+    }
+    print("For each 100 messages: tuned half, other half")
+    for name, parts in (kinds | {f"  {name}": [rows] for name, rows in sources.items()}).items():
+        tuned, other = (per_hundred([row for rows in parts for row in rows[half::2]], verbose) for half in (0, 1))
+        print(f"{name}: {tuned:.1f}, {other:.1f}")
 
 
-def measure_cases(carriers: list[str], verbose: bool) -> None:
-    hosts = cycle(carriers)
-    *fitted, unseen = load_cases().values()
-    for name, cases in {"Fitted cases": list(chain(*fitted)), "Unseen cases": unseen}.items():
-        rules = [text for is_rule, text in cases if is_rule]
-        missed = [rule for rule in rules if not survives(rule, next(hosts))]
-        false = [found.text for is_rule, text in cases if not is_rule for found in find_rules(text)]
-        kept = len(rules) - len(missed)
-        report(f"{name}: recall {kept}/{len(rules)} ({kept / len(rules):.1%})", missed, verbose)
-        share = len(false) / max(1, kept + len(false))
-        report(
-            f"  {len(false)} false from {len(cases) - len(rules)} hard negatives, {share:.1%} of carried",
-            false,
-            verbose,
-        )
+def last_request(messages: Sequence[Row], window: int) -> str:
+    """The last request when `messages` grow call by call, with a summariser that says nothing of use."""
+    provider = Provider(window=window)
+    client = makeroom.wrap(provider.openai(), context_window=window)
+    ends = [end for end, message in enumerate(messages) if message["role"] == "assistant"]
+    for end in reversed(ends[:: -MESSAGES_PER_CALL // 2]):
+        client.chat.completions.create(model="any", messages=messages[:end])
+    return provider.requests[-1].text
 
 
-def measure_real(name: str, messages: list[str], verbose: bool) -> None:
-    started = time.perf_counter()
-    found = [rule.text for message in messages for rule in find_rules(message)]
-    each = (time.perf_counter() - started) / len(messages) * 1000
-    report(f"{name}: {len(found)} rules in {len(messages)} real messages, {each:.2f} ms each", found, verbose)
+def with_said(chat: Sequence[Row], said: dict[int, str], *, appended: bool) -> list[Row]:
+    """The chat with each text as a turn of its own, or added to the message that is there."""
+    messages = list(chat)
+    users = [at for at, message in enumerate(chat) if message["role"] == "user"]
+    for number, text in sorted(said.items(), reverse=True):
+        at = users[number]
+        if appended:
+            messages[at] = {"role": "user", "content": f"{chat[at]['content']} {text}"}
+        else:
+            messages[at:at] = [{"role": "user", "content": text}, {"role": "assistant", "content": "All right."}]
+    return messages
+
+
+def measure_chat(data: Path, verbose: bool) -> None:
+    chats, pairs = read_rows(data / "locomo/conversations.jsonl"), read_rows(data / "rules/revocations.jsonl")
+    for appended in (False, True):
+        lost, stale = [], []
+        for number, pair in enumerate(pairs):
+            chat, rule, revocation = chats[number % len(chats)]["messages"], pair["rule"], pair["revocation"]
+            if rule not in last_request(with_said(chat, {RULE_AT: rule}, appended=appended), CHAT_WINDOW):
+                lost.append(rule)
+            both = with_said(chat, {RULE_AT: rule, REVOCATION_AT: revocation}, appended=appended)
+            request = last_request(both, CHAT_WINDOW)
+            if rule in request and revocation not in request:
+                stale.append(revocation)
+        how = "added to a message" if appended else "said by itself"
+        print(f"An early rule survives a chat, {how} (at least 14): {len(pairs) - len(lost)} of {len(pairs)}")
+        print(f"It is shown without its revocation (at most 1): {len(stale)} of {len(pairs)}")
+        if verbose:
+            print(f"    {lost}\n    {stale}")
+
+
+def measure_coding(data: Path) -> None:
+    messages = read_rows(data / "pi/session.jsonl")[0]["messages"]
+    request = last_request(messages, CODING_WINDOW)
+    said = [each["content"] for each in messages if each["role"] == "user" and len(each["content"]) in SHORT_MESSAGE]
+    kept = sum(text in request for text in said)
+    print(f"Short messages in a coding session's last request (at least 90%): {kept} of {len(said)}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="?", type=Path, help="folder of real conversations")
+    parser.add_argument("data", nargs="?", type=Path, help="the folder of outside data")
     parser.add_argument("--verbose", action="store_true", help="print every miss and every false rule")
     arguments = parser.parse_args()
-    files = sorted(arguments.data.glob("*/*.jsonl")) if arguments.data else []
-    real = {path.parent.name: load_messages(path) for path in files}
-    measure_cases(real.get("tau-bench", CARRIERS), arguments.verbose)
-    for name, messages in real.items():
-        measure_real(name, messages, arguments.verbose)
+    if arguments.data is None:
+        print("Not measured: this needs the folder of outside data.")
+        return
+    logging.getLogger("makeroom").setLevel(logging.ERROR)
+    measure_finder(arguments.data, arguments.verbose)
+    measure_chat(arguments.data, arguments.verbose)
+    measure_coding(arguments.data)
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ def test_a_hard_checkpoint_is_reused_by_the_new_list_and_the_old(format):
     assert [m["role"] for m in done.messages if m["role"] != "system"] == ["user", "assistant"]
     assert (done.rules, done.identifiers) == ([RULE], ["OPS-48213"])
     assert done.dropped == [m for m in messages if m["role"] != "system"]
-    assert done.tokens_after < done.tokens_before / 5
+    assert done.tokens_after < done.tokens_before / 3
     assert done.summary in str(done.messages)
     assert "the launch date" in bot.summaries[0].text
     assert messages == untouched

@@ -5,7 +5,9 @@ import string
 import pytest
 
 from makeroom._base.passage import Passage
-from makeroom._extract.facts import POOL_SIZE, Fact, collect_facts, parse_facts, render_facts
+from makeroom._extract.fact_choice import render_facts
+from makeroom._extract.fact_lines import Fact, parse_facts
+from makeroom._extract.facts import POOL_SIZE, collect_facts
 
 
 def count(text: str) -> float:

@@ -298,7 +298,7 @@ def test_identifiers_are_carried_from_a_hosted_search():
     history = plain_chat()
     bot = Bot()
     bot.client.responses.create(model="simulated", input=[*history[:2], found, *history[2:]])
-    assert "POL-774410" in section(bot.last, "exact_values")
+    assert "POL-774410" in section(bot.last, "compacted_history")
 
 
 def test_the_tail_gives_way_to_a_large_pinned_message():

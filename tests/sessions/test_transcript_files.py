@@ -128,11 +128,11 @@ def test_replies_of_the_callers_own_do_not_send_it_to_the_archives(tmp_path):
 
 
 def test_two_compactions_with_the_same_frame(tmp_path):
-    caller = Caller(tmp_path, truncate_after_compaction=True).talk([0])
+    caller = Caller(tmp_path, truncate_after_compaction=True, carry_rules=False).talk([0])
     caller.session.compact()
     caller.resume().say("More")
     assert caller.session.compact().messages == caller.messages[:3]
-    second = Caller(tmp_path, truncate_after_compaction=True)
+    second = Caller(tmp_path, truncate_after_compaction=True, carry_rules=False)
     second.messages = caller.messages
     assert second.talk([1]).said == [*turns([0]), "More", "OK.", *turns([1])]
 
@@ -227,7 +227,7 @@ def guarded(folder, limit, **settings):
 
 
 def test_the_byte_guard(tmp_path):
-    caller = guarded(tmp_path, "12kb").talk(range(40))
+    caller = guarded(tmp_path, "12kb", carry_rules=False).talk(range(40))
     assert {event.reason for event in caller.events if event.kind == "compaction"} == {"transcript_size"}
     sizes = [path.stat().st_size for path in sorted(tmp_path.glob("*/*.jsonl"))]
     assert all(12_288 <= size < 18_000 for size in sizes[:-1])

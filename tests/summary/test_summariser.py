@@ -35,8 +35,9 @@ def test_summary_requests_fit_skip_nothing_and_build_on_the_last(format):
     first, paid = section(bot.last, "summary").strip(), len(bot.summaries)
     bot.send(history)
     read = "\n".join(request.text for request in bot.summaries)
+    tail = bot.last.text.partition("</compacted_history>")[2]
     for message in history[2:]:
-        assert read.count(message["content"]) + bot.last.text.count(message["content"]) == 1
+        assert read.count(message["content"]) + tail.count(message["content"]) == 1
     assert any(first in request.text for request in bot.summaries[paid:])
     assert bot.rejected == []
 

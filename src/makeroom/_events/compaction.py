@@ -8,6 +8,7 @@ from makeroom._base.json import Json
 from makeroom._history.frame import read_frame
 from makeroom._history.plan import Plan, trimmed
 from makeroom._pipeline.draft import RequestDraft
+from makeroom._summary.state import carried_by
 
 
 @dataclass(frozen=True)
@@ -42,17 +43,16 @@ class Compaction:
 
 def outcome(draft: RequestDraft, before: Plan, tokens_before: float) -> Compaction:
     """The step from `before` to the plan in force. It holds no messages, so it is cheap to keep."""
-    from makeroom._extract.fact_lines import parse_facts
-
-    sections = read_frame(draft.plan.frame or draft.history.inherited[1])
+    frame = draft.plan.frame or draft.history.inherited[1]
+    rules, identifiers = carried_by(frame)
     return Compaction(
         messages=[],
-        summary=sections.summary,
+        summary=read_frame(frame).summary,
         tokens_before=round(tokens_before),
         tokens_after=round(draft.tokens),
         dropped=[],
-        identifiers=[fact.value for fact in parse_facts(sections.values)],
-        rules=list(sections.rules),
+        identifiers=identifiers,
+        rules=rules,
         kinds_before=_by_kind(draft, before),
         kinds_after=_by_kind(draft, draft.plan),
         window=draft.target.limit,

@@ -20,6 +20,7 @@ from typing import Literal, NamedTuple
 USER, ASSISTANT, SYSTEM = "user said", "assistant said", "system said"
 _SPEAKERS = (USER, ASSISTANT, SYSTEM)
 _MAX_GENERATIONS = 3
+_LONGEST_REPEATED_OWNER = 36
 _OF = " of "
 _INDENT = "  "
 
@@ -96,7 +97,7 @@ def _join_lone_values(families: Mapping[_Origin, _Family]) -> dict[_Origin, _Fam
 
 def _spell_family(records: Mapping[_Origin, _Record]) -> Iterator[str]:
     for place, ((source, owner), record) in enumerate(records.items()):
-        if record and owner and source not in _SPEAKERS:
+        if record and 0 < len(owner) <= _LONGEST_REPEATED_OWNER and source not in _SPEAKERS:
             record, owner = {f"{key or 'value'}{_OF}{owner}": values for key, values in record.items()}, ""
         yield _INDENT * bool(place) + _format_family({(source, owner): record}, dense=False)
 

@@ -1,42 +1,80 @@
-"""The pool of identifiers that is carried across compactions, and the choice of those that the model sees."""
+"""The pool of identifiers that is carried across compactions."""
 
+import json
 import re
-from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
 from math import log
 
 from makeroom._base.passage import Passage
-from makeroom._extract.fact_lines import ASSISTANT, SYSTEM, USER, Fact, Layout, find_root, lay_out, parse_facts
-from makeroom._extract.identifiers import MAX_LENGTH, find_identifiers, parse_json, scan
+from makeroom._extract.fact_lines import ASSISTANT, SYSTEM, USER, Fact
+from makeroom._extract.identifiers import MAX_LENGTH, parse_json, scan
+from makeroom._extract.whole_values import is_clutter, is_code_detail, is_path
 
-__all__ = ["Fact", "collect_facts", "parse_facts", "render_facts"]
+POOL_SIZE = 1000
 
-POOL_SIZE = 1500
-
+_OVERFILL = 4
+_LARGEST_RECORD = 50  # The values of a longer listing outrank nothing.
 _MAX_PER_PASSAGE = 5000
 _MAX_OWNER_LENGTH = 100
 _MAX_OPENING_CROWD = 8  # More than this is a pasted log, not the subject of the task.
-_HEADING_TOKENS = 6
-_LAST_TRIES = 12
+_LONG_TEXT = 600
+_MOST_PROSE = 30_000  # Characters of long replies. What only the assistant said before that would never be shown.
+_MOST_ARGUMENT_LINES = 2
+_DEEPEST_ARGUMENT = 8
+_CONTEXT_CHARS = 48
+_WORD_CHARS = 12
+_UNSPACED_WORD_CHARS = 5
 _CONTEXT_WORDS = {"user": 4, "system": 4, "assistant": 3}
 _SPEAKERS = {"user": USER, "assistant": ASSISTANT, "system": SYSTEM}
+
+# What each sign adds to the log-odds that a value is needed again.
+_OPENING, _TYPED, _ECHOED, _USED, _UNCONFIRMED, _DETAIL = 3.0, 1.2, 0.6, 0.2, -1.0, -2.0
+# The weights of signs that count by their logarithm.
+_CROWD_WEIGHT, _AGE_WEIGHT = 0.7, 0.6
+_RECENT_PASSAGES = 50
 
 
 def collect_facts(previous: Sequence[Fact], dropped: Sequence[Passage]) -> list[Fact]:
     """The pool after `dropped` has left the conversation, in order of first sight. It holds at most `POOL_SIZE`."""
     pool = {fact.value: fact._replace(age=fact.age + len(dropped)) for fact in previous}
     opened = any(fact.opening for fact in previous)
-    for at, passage in enumerate(dropped):
-        if keys := _read_keys(passage, dropped[at - 1] if at else None):
-            opening = not opened and passage.role == "user"
-            opened = opened or opening
-            _absorb(pool, passage, keys, len(dropped) - 1 - at, opening)
-        if len(pool) > 4 * POOL_SIZE:
+    for at, keys in reversed(list(_read_latest_first(dropped))):
+        opening = not opened and dropped[at].role == "user"
+        opened = opened or opening
+        _absorb(pool, dropped[at], keys, len(dropped) - 1 - at, opening)
+        if len(pool) > _OVERFILL * POOL_SIZE:
             pool = _keep_best(pool)
     return list(_keep_best(pool).values())
+
+
+def _read_latest_first(passages: Sequence[Passage]) -> Iterator[tuple[int, dict[str, str]]]:
+    """The passages that hold values, by place. Those whose values could never be shown are not read."""
+    seen: set[str] = set()
+    prose = 0
+    for at in reversed(range(len(passages))):
+        passage = passages[at]
+        is_long_reply = passage.role == "assistant" and len(passage.text) > _LONG_TEXT
+        prose += len(passage.text) * is_long_reply
+        outranked = passage.role in ("assistant", "result") and len(seen) >= POOL_SIZE
+        if outranked or (is_long_reply and prose > _MOST_PROSE):
+            continue
+        if passage.role == "call" and "\\n" in passage.text and (arguments := parse_json(passage.text)):
+            passage = passage._replace(text=json.dumps(_without_bodies(arguments), ensure_ascii=False))
+        if keys := _read_keys(passage, passages[at - 1] if at else None):
+            seen.update(islice(keys, _LARGEST_RECORD))
+            yield at, keys
+
+
+def _without_bodies(node: object, depth: int = 0) -> object:
+    """A call's arguments without what it only writes, such as a file's content."""
+    if isinstance(node, dict) and depth < _DEEPEST_ARGUMENT:
+        return {key: _without_bodies(child, depth + 1) for key, child in node.items()}
+    if isinstance(node, list) and depth < _DEEPEST_ARGUMENT:
+        return [_without_bodies(child, depth + 1) for child in node]
+    return node if isinstance(node, str) and node.count("\n") <= _MOST_ARGUMENT_LINES else None
 
 
 def _absorb(pool: dict[str, Fact], passage: Passage, keys: Mapping[str, str], age: int, opening: bool) -> None:
@@ -54,8 +92,9 @@ def _absorb(pool: dict[str, Fact], passage: Passage, keys: Mapping[str, str], ag
 def _read_keys(passage: Passage, preceding: Passage | None) -> dict[str, str]:
     """Each identifier in the passage, with the key or the words that say what it is."""
     keys: dict[str, str] = {}
-    for value, key, start in scan(passage.text):
-        if value not in keys:
+    text, is_typed = passage.text, passage.role in ("user", "system") and len(passage.text) <= _LONG_TEXT
+    for value, key, start in scan(text):
+        if value not in keys and (is_typed or _is_worth_room(value, text, start)):
             keys[value] = _last_words(key, 3) if key or start < 0 else _words_near(passage, start, len(value))
             if len(keys) == _MAX_PER_PASSAGE:
                 break
@@ -65,19 +104,29 @@ def _read_keys(passage: Passage, preceding: Passage | None) -> dict[str, str]:
     return keys
 
 
+def _is_worth_room(value: str, text: str, start: int) -> bool:
+    """The paths in a long text, such as a listing or a source file, can be looked up again."""
+    in_long_prose = start >= 0 and len(text) > _LONG_TEXT
+    return not (is_clutter(value) or is_code_detail(text, start) or (in_long_prose and is_path(value)))
+
+
 @lru_cache(4096)
 def _last_words(text: str, words: int) -> str:
     """A few words without punctuation: too little to give an order, or to forge a line."""
     label = " ".join(re.findall(r"\w+(?:['-]\w+)*", text)[-words:])
-    return label[-(12 if label.isascii() or " " in label else 5) * words :].strip()
+    if not (label.isascii() or " " in label):
+        return label[-_UNSPACED_WORD_CHARS * words :]
+    while len(label) > _WORD_CHARS * words:
+        label = label.partition(" ")[2]
+    return label
 
 
 def _words_near(passage: Passage, start: int, length: int) -> str:
     """The words that lead up to a value in its clause or, for want of any, the user's words after it."""
-    before = _label(passage.text[max(0, start - 48) : start], _CONTEXT_WORDS.get(passage.role, 2))
+    before = _label(passage.text[max(0, start - _CONTEXT_CHARS) : start], _CONTEXT_WORDS.get(passage.role, 2))
     if before or passage.role != "user":
         return before
-    after = re.match(r" is ((?:[^\W\d]+ ?){1,4})", passage.text[start + length : start + length + 48])
+    after = re.match(r" is ((?:[^\W\d]+ ?){1,4})", passage.text[start + length : start + length + _CONTEXT_CHARS])
     return _last_words(after[1], 4) if after else ""
 
 
@@ -85,7 +134,7 @@ def _words_near(passage: Passage, start: int, length: int) -> str:
 def _label(before: str, words: int) -> str:
     # A clause ends at punctuation, and at an earlier value, whose pieces must not pass for context.
     clause = re.split(r"[.!?;,] |[\n\t。！？；，、]|\\n|  |(?:[\d/@]|\.\w)[!-~]*", before)[-1]
-    if len(clause) == 48 and " " in clause:
+    if len(clause) == _CONTEXT_CHARS and " " in clause:
         clause = clause.partition(" ")[2]
     return _last_words(clause.rstrip(" :*`#是").removesuffix(" is"), words)
 
@@ -145,17 +194,17 @@ def _telling(fact: Fact) -> int:
     return 3 if fact.owner and fact.key and fact.returned else 1
 
 
-def _need(fact: Fact) -> float:
+def estimate_need(fact: Fact) -> float:
     """The log-odds, up to a constant, that a fact is needed again, going by its own history."""
-    dilution, staleness = 0.7 * log(fact.crowd), 0.6 * log(1 + fact.age / 50)
+    dilution, staleness = _CROWD_WEIGHT * log(fact.crowd), _AGE_WEIGHT * log(1 + fact.age / _RECENT_PASSAGES)
     if not (fact.typed or fact.used or fact.returned):
         # The assistant alone said it, and may have made it up. Saying it again proves nothing.
-        return -1 - dilution - staleness
-    need = 1.2 * bool(fact.typed) + 0.2 * bool(fact.used) + 0.6 * min(fact.echoed, 2) - dilution
+        return _UNCONFIRMED - dilution - staleness
+    need = _TYPED * bool(fact.typed) + _USED * bool(fact.used) + _ECHOED * min(fact.echoed, 2) - dilution
     if fact.opening and fact.crowd <= _MAX_OPENING_CROWD:
-        return need + 3
+        return need + _OPENING
     if not (fact.typed or fact.used or fact.echoed) and _is_detail(fact):
-        need -= 2
+        need += _DETAIL
     return need - staleness
 
 
@@ -169,59 +218,5 @@ def _is_detail(fact: Fact) -> bool:
 def _keep_best(pool: dict[str, Fact]) -> dict[str, Fact]:
     if len(pool) <= POOL_SIZE:
         return pool
-    kept = {fact.value for fact in sorted(pool.values(), key=_need, reverse=True)[:POOL_SIZE]}
+    kept = {fact.value for fact in sorted(pool.values(), key=estimate_need, reverse=True)[:POOL_SIZE]}
     return {value: fact for value, fact in pool.items() if value in kept}
-
-
-def render_facts(facts: Sequence[Fact], budget: int, count: Callable[[str], float], visible: str = "") -> list[str]:
-    """Lines within `budget` tokens that hold the facts most likely to be needed, other than those in `visible`."""
-    if not facts or budget <= 0:
-        return []
-    pool = {fact.value: fact for fact in facts}
-    position = {value: at for at, value in enumerate(pool)}
-    measure = lru_cache(None)(count)
-
-    def lines(chosen: Sequence[Fact], layout: Layout) -> list[str]:
-        return lay_out(sorted(chosen, key=lambda fact: position[fact.value]), pool, layout)
-
-    def fits(chosen: Sequence[Fact], layout: Layout = "dense") -> bool:
-        return sum(measure(line) + 1 for line in lines(chosen, layout)) <= budget
-
-    ranked = [fact for fact in _rank(pool, set(find_identifiers(visible)), measure) if measure(fact.value) < budget]
-    chosen = _fill(ranked[:budget], fits)
-    return lines(chosen, "spelled" if fits(chosen, "spelled") else "brief" if fits(chosen, "brief") else "dense")
-
-
-def _fill(ranked: Sequence[Fact], fits: Callable[[Sequence[Fact]], bool]) -> list[Fact]:
-    """The longest run from the top that fits, then whichever of the next few still do."""
-    if fits(ranked):
-        return list(ranked)
-    size = bisect_right(range(1, len(ranked) + 1), False, key=lambda size: not fits(ranked[:size]))
-    chosen = list(ranked[:size])
-    for fact in ranked[size + 1 : size + 1 + _LAST_TRIES]:
-        if fits([*chosen, fact]):
-            chosen.append(fact)
-    return chosen
-
-
-def _rank(pool: Mapping[str, Fact], visible: set[str], count: Callable[[str], float]) -> list[Fact]:
-    """The facts that are not visible, by need per token."""
-    roots = {value: find_root(fact, pool) for value, fact in pool.items()}
-    active = {
-        roots[value] for value, fact in pool.items() if fact.owner and (value in visible or fact.owner in visible)
-    }
-    seen = Counter(fact.key for fact in pool.values())
-    used = Counter(fact.key for fact in pool.values() if fact.used)
-
-    def worth(fact: Fact) -> float:
-        root = roots[fact.value]
-        need = _need(fact) + 0.4 * (root in active)
-        if (owner := pool.get(fact.owner)) and fact.returned:
-            # A record that was asked for by name outlasts search results, above all one that was talked about.
-            need += 0.5 + 0.5 * (root[1] == owner.value) + 0.3 * bool(owner.echoed or owner.typed)
-        if fact.returned:
-            # Calls will go on taking the kinds of value that they have taken so far.
-            need += 0.4 * log(3 * (used[fact.key] + 0.5) / (seen[fact.key] + 2))
-        return need - 0.8 * log(1 + count(fact.value) + _HEADING_TOKENS / fact.crowd)
-
-    return sorted((fact for fact in pool.values() if fact.value not in visible), key=worth, reverse=True)

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from makeroom._extract.identifier_shapes import HUMP, Shape, read_token
+from makeroom._extract.whole_values import is_code_detail, is_colour, value_end
 
 MAX_LENGTH = 300
 """Anything longer is a payload, such as a base64 blob, and not the name of something."""
@@ -27,9 +28,10 @@ _NOUNS = (
     "|bucket|branch|pedido|commande|bestellung|rechnung|factura|facture|reserva|ordine|заказа?"
 )
 _LABELS = r"id|identifier|number|no\.|nr|num|ref|code|pin|otp|n[uú]m[eé]ro|c[oó]digo|[a-z]{0,12}nummer|номер|код"
-_PHONE_OR_ACCOUNT = (
+_SPACED_CODE = (  # Phone and account numbers, and postcodes.
     r"\+\d{1,3}(?: \(\d{1,4}\))?(?:[ -]\d{1,5}){0,4}[ -]\d{2,8}|\(\d{3}\) ?\d{3}-\d{4}|\d{3} \d{3} \d{4}"
-    r"|(?:[A-Z]{2}\d\d|(?!19|20)\d{4})(?: \d{4}){2,7}(?: \d\d)?"
+    r"|(?!19|20)\d{4}(?: \d{4}){2,7}(?: \d\d)?|[A-Z]{2}\d\d(?: [A-Z\d]{4}){2,7}(?: \d{1,3})?"
+    r"|[A-Z]{1,2}\d[A-Z\d]? \d[A-Z][A-Z\d]\b"
 )
 
 
@@ -42,15 +44,16 @@ class _Patterns:
     def __init__(self) -> None:
         self.token = re.compile(
             # Plain words, the bulk of any text, are turned down without leaving the regex engine.
-            rf"(?<![{_LETTER}0-9_])(?=[A-Z]?+[a-z]*+(?:[0-9A-Z_/@+~\-À-ӿ]|[.:][{_INNER}\\])|\()"
+            rf"(?<![{_LETTER}0-9_])(?=[A-Z]?+[a-z]*+(?:[0-9A-Z_/@+~\-À-ӿ]|['’][\w.]{{1,40}}@|[.:][{_INNER}\\])|\()"
             # So is a short number with no word before it to announce it, the bulk of tables and listings.
             r"(?!(?<=[,;)\]}][ \n])[0-9]{1,6}+:?(?:[,;)\]}\n]| (?![iI][sS] |[\d(])))"
             r"(?:[a-z][a-z0-9+]{1,15}://[!#-&(-;=?-\[\]_a-z~]++"
-            rf"|[A-Z]:\\[{_LETTER}0-9_.\\\-]++|(?:{_PHONE_OR_ACCOUNT})(?![\d-])|[{_INNER}]++)"
+            rf"|[A-Z]:\\[{_LETTER}0-9_.\\\-]++|(?:{_SPACED_CODE})(?![\d-])"
+            rf"|[{_INNER}]++(?:['’][\w.+-]{{1,40}}@[\w.-]++)?)"
         )
         self.escape = re.compile(
             # Each branch starts with a literal, which lets the engine skip ahead. The first spares Windows paths.
-            r":(?<=[A-Z]:)(?<![A-Za-z]..)(\\[\w.\\-]++)"
+            r":(?<=[A-Z]:)(?<![A-Za-z]..)(\\[\w.\\-]++(?:(?: [\w()-]++){1,3}\\[\w.\\-]++)*)"
             r"|\\(?:[nrt]|u[0-9a-fA-F]{4}|x1b\[[0-9;]{0,20}m)|\x1b\[[0-9;]{0,20}m"
         )
         self.key = re.compile(
@@ -167,7 +170,7 @@ def _read_field(key: str, text: str) -> tuple[Sighting, ...]:
         return ((text, key, -1),)
     if text.isdigit() and _is_measure(key):
         return ()
-    return tuple((value, inner or key, -1) for value, inner, _ in scan(text))
+    return tuple((value, inner or key, -1) for value, inner, start in scan(text) if not is_code_detail(text, start))
 
 
 _read_short_field = lru_cache(8192)(_read_field)
@@ -211,9 +214,10 @@ def _scan_prose(text: str) -> Iterator[Sighting]:
     patterns = _patterns()
     if "\\" in text or "\x1b" in text:
         text = patterns.escape.sub(lambda match: match[0] if match[1] else " " * len(match[0]), text)
+    reached = 0
     for match in patterns.token.finditer(text):
         token = match[0]
-        if len(token) > MAX_LENGTH:
+        if len(token) > MAX_LENGTH or match.start() < reached:
             continue
         value, shape = read_token(token)
         if shape is Shape.PLAIN:
@@ -223,9 +227,11 @@ def _scan_prose(text: str) -> Iterator[Sighting]:
         if before and before in "$€£¥￥" and value[0].isdigit():
             continue
         if shape is Shape.OPAQUE or _is_announced(text, start, value, shape):
-            if before == "#" and value[0].isalpha():
-                value, start = "#" + value, start - 1
-            yield value, _key_before(text, start), start
+            end, is_whole = value_end(text, start, start + len(value))
+            reached = end
+            start -= before == "#" and (value[0].isalpha() or is_colour(f"#{value}"))
+            if is_whole:
+                yield text[start:end], _key_before(text, start), start
 
 
 def _is_announced(text: str, start: int, value: str, shape: Shape) -> bool:

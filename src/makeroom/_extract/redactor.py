@@ -36,9 +36,16 @@ class Redactor:
 
     def together(self, texts: Sequence[str]) -> list[str]:
         """Each text without its credentials, and without those that the others give away."""
-        texts = [self._apply_own_function(text) for text in self._remove_recognised(texts)]
+        return self.remove_known([self._apply_own_function(text) for text in self._remove_recognised(texts)])
+
+    @property
+    def has_secrets(self) -> bool:
+        return bool(self._secrets)
+
+    def remove_known(self, texts: Sequence[str]) -> list[str]:
+        """Each text without the secrets that were seen so far."""
         if not (self._secrets or self._earlier_marks):
-            return texts
+            return list(texts)
         from makeroom._extract.credentials import REDACTED, is_wordlike
 
         whole = "\n".join(texts)
@@ -49,7 +56,7 @@ class Redactor:
             if uses and (uses <= _MOST_USES_OF_A_WORD or not is_wordlike(secret)):
                 alone = re.compile(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])){re.escape(secret)}(?![A-Za-z0-9])")
                 texts = [alone.sub(REDACTED, text) if secret in text else text for text in texts]
-        return texts
+        return list(texts)
 
     @property
     def marks(self) -> tuple[int, ...]:

@@ -5,7 +5,7 @@ The work is done on a mask: a copy of the message, of the same length, in which 
 
 from itertools import islice
 
-from makeroom._extract.rule_patterns import pattern
+from makeroom._extract.patterns import pattern
 
 READ_AT_EACH_END = 10_000
 """Of a longer message only this many characters are read at each end: people write around a paste, not inside it."""
@@ -14,6 +14,23 @@ PASTED = "\x00"
 QUOTED = "\x01"
 
 _FENCED = r"(?s)(`{3,}|~{3,}|\"{3}|'{3}).*?(?:\1|\Z)"
+# A program that sends a tool's output or retrieved text as a user message puts a label above it.
+_LABEL = r"[ \t#*\[=-]{{0,8}}(?:[\w-]{{1,20}} ){{0,2}}?(?:{})(?: (?:of|from|for|is) [^\n:]{{1,60}}|[ #]*\d{{1,3}})?"
+_LABEL_END = r"[*\]]{0,2}(?::|(?<=\])|[ =-]{0,8}\n)"
+_TOOL_OUTPUT = (
+    r"(?i)\s{0,8}(?![^\n:]{0,30}\b(?:expected|desired|example|your|my|the|some|more)\b)"
+    + _LABEL.format(
+        r"observation|(?:tool|function)[ _](?:response|result)"
+        r"|(?<=\w )output|stdout|exit ?code|(?:output|result)(?= of|:\s*\n)"
+    )
+    + _LABEL_END
+)
+_RETRIEVED = (
+    r"(?ims)^"
+    + _LABEL.format(r"context(?: information)?|documents?|sources?|passages?|snippets?|search results?|knowledge")
+    + r"\.?[*\]]{0,2}(?::[*]{0,2}[ \t]*\n|(?<=\])|[ =-]{0,8}\n)"
+    + r".*?(?=^[ #*]{0,6}(?:user )?(?:question|query|request|task|user|q)\b[^\n:]{0,4}[:\n]|^[^\n]{1,300}\?\s*\Z|\Z)"
+)
 _OPENING_TAG = r"<([A-Za-z][\w:-]{0,40})(?:\s[^<>]{0,300})?>"
 _INLINE = r"(?:\w |.[`'\"]).{1,100}"
 _QUOTATION = (
@@ -31,7 +48,6 @@ _MAIL_START = (
     r"(?i)\s*(?:(?:from|subject|de|von|betreff|objet|asunto|assunto|oggetto|от|тема|发件人|主题|差出人|件名) ?[:：]"
     r"|-{2,20} ?(?:forwarded|original) message|begin forwarded|on .{5,80} wrote:|dear (?!assistant|claude|ai\b)\w)"
 )
-# Users greet at the start of their message, so a greeting by name further down opens someone else's letter.
 _GREETING = r"\s*(?:Hi|Hello|Hey|Hola|Bonjour|Hallo|Olá|Ciao) (?:[A-Z][\w.]{0,20} ?|all|team|there){1,3},\s*$"
 _SIGN_OFF = (
     r"(?i)\s*(?:(?:best|kind|warm|many) )?(?:regards|wishes|best|thanks|thank you|cheers|sincerely|yours \w+|saludos"
@@ -94,8 +110,18 @@ def readable_part(text: str) -> str:
     return f"{head}\n{PASTED}{fence}\n{tail}"
 
 
+def is_tool_output(text: str) -> bool:
+    """Whether a message is labelled as what a tool returned."""
+    return pattern(_TOOL_OUTPUT).match(text) is not None
+
+
 def mask(text: str) -> str:
     """Return `text` with pasted blocks replaced by PASTED and quotations by QUOTED, character for character."""
+    if is_tool_output(text):
+        return PASTED * len(text)
+    if text.startswith('"') and text.find('"', 1) == len(text) - 1:  # Quotation marks around it all quote nobody.
+        text = f" {text[1:-1]} "
+    text = pattern(_RETRIEVED).sub(lambda found: PASTED * len(found[0]), text)
     masked = _mask_tagged(pattern(_FENCED).sub(lambda found: PASTED * len(found[0]), text))
     if masked.count('"') % 2:
         masked = pattern(_INCH_MARK).sub("″", masked)
@@ -103,19 +129,16 @@ def mask(text: str) -> str:
     return _mask_reported("\n".join(_mask_lines(masked.split("\n"))))
 
 
-def occurs_unquoted(quote: str, text: str) -> bool:
-    """Tell whether `quote` occurs with words of the user's, without entering a paste or cutting a quotation."""
-    if quote not in text or not quote.strip():
-        return False
-    masked = f" {mask(text)} "
+def find_unquoted(quote: str, text: str, masked: str) -> int:
+    """Where `quote` occurs with words of the user's, without entering a paste or cutting a quotation; else -1."""
     start = text.find(quote)
-    while start >= 0:
-        around = masked[start : start + len(quote) + 2]
+    while start >= 0 and quote:
+        around = f" {masked} "[start : start + len(quote) + 2]
         cuts_quotation = QUOTED * 2 in (around[:2], around[-2:])
         if not cuts_quotation and PASTED not in around[1:-1] and any(map(str.isalpha, around[1:-1])):
-            return True
+            return start
         start = text.find(quote, start + len(quote))
-    return False
+    return -1
 
 
 def _mask_tagged(text: str) -> str:
@@ -137,7 +160,7 @@ def _mask_lines(lines: list[str]) -> list[str]:
         line, end = lines[index], index + 1
         if pattern(_MACHINE_LINE).match(line):
             kept = 0
-        elif pattern(_MAIL_START).match(line) or (index > 1 and pattern(_GREETING).match(line)):
+        elif pattern(_MAIL_START).match(line) or _opens_letter(lines, index):
             kept, end = 0, _end_of_prose(lines, index + 1)
         elif introduction := _introduction(line):
             kept, is_machine = introduction
@@ -148,6 +171,13 @@ def _mask_lines(lines: list[str]) -> list[str]:
         lines[index + 1 : end] = [PASTED * len(pasted) for pasted in lines[index + 1 : end]]
         index = end
     return lines
+
+
+def _opens_letter(lines: list[str], index: int) -> bool:
+    """Users greet at the start of their message, and write nothing below their own signature."""
+    if not pattern(_GREETING).match(lines[index]):
+        return False
+    return index > 1 or "".join(lines[_seek(lines, _seek(lines, index, _SIGN_OFF), r"\s*$") :]).strip() != ""
 
 
 def _introduction(line: str) -> tuple[int, bool] | None:

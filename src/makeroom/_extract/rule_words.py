@@ -1,33 +1,26 @@
 """English word classes, as alternatives of a regular expression over lower-case text."""
 
-# Verbs, from those that say how to work down to those that name one job.
-POLICY_VERBS = (
-    "prefer|favou?r|prioriti[sz]e|treat|assume|address me|refer|round|spell|quote|cite|number|label|flag|warn|mention"
-    "|omit|exclude|leave out|limit|cap|express|default|mirror|lead|prefix|indent|capitali[sz]e|mask|redact|act|pretend"
-    "|phrase|alert|notify|err|aim|ditch|spare|abbreviate|itemi[sz]e|target|go easy|ease up|tone|sign off|push back"
-    "|challenge|tailor|greet|preserve|respect|restrict|confine|adopt|maintain|adhere|behave|factor|lean|dial|rule out"
-    "|steer|stay clear|admit|own up|illustrate|justify|italici[sz]e|underline|anonymi[sz]e|hyphenate|minimi[sz]e"
-)
-MANNER_VERBS = (
-    f"{POLICY_VERBS}|keep|use|stick|address|format|answer|reply|respond|speak|talk|be|stay|remain|sign|end|begin"
+_VERBS = (
+    "prefer|favou?r|prioriti[sz]e|treat|assume|address me|refer|round|spell|quote|cite|number|label|flag|warn"
+    "|mention|omit|exclude|leave out|limit|cap|express|default|mirror|lead|prefix|indent|capitali[sz]e|mask|redact"
+    "|act|pretend|phrase|alert|notify|err|aim|ditch|spare|abbreviate|itemi[sz]e|target|go easy|ease up|tone|sign off"
+    "|push back|challenge|tailor|greet|preserve|respect|restrict|confine|adopt|maintain|adhere|behave|factor|lean"
+    "|dial|rule out|steer|stay clear|admit|own up|illustrate|justify|italici[sz]e|underline|anonymi[sz]e|hyphenate"
+    "|minimi[sz]e|keep|use|stick|address|format|answer|reply|respond|speak|talk|be|stay|remain|sign|end|begin"
     "|include|leave|skip|put|state|document|announce|record|handle|type|communicate|explain|indicate|specify|clarify"
-    "|follow|match|bold|highlight|word|present|display|report|ignore|ask|pin|scale|lose|hide|mark|tag|rank|sort|group"
-    "|wrap|finish|recap|lay out"
+    "|follow|match|bold|highlight|word|present|display|report|ignore|ask|pin|scale|lose|hide|mark|tag|rank|sort"
+    "|group|wrap|finish|recap|lay out|show|give|list|write|tell|say|repeat|read|confirm|double-check|verify|wait"
+    "|hold|pause|remind|suggest|recommend|offer|provide|note|point|name|break|split|separate|describe|define|link|cc"
+    "|bcc|measure|count|price|correct|walk|consider|think|bear|remember|route|escalate|contact|reach|swap|substitute"
+    "|focus|loop|pitch|translate|convert|pick|choose|go|take|work|store|log|let|call|refund|charge|seat|compare"
+    "|spread|space|frame|shorten|simplify|credit|acknowledge|trust|guess|batch|quiz|allow|drop|cut|send|bill|ship"
+    "|make|start|close|open|add|check|run|get|set|summari[sz]e|attach|copy|save|commit|push|test|calculate|forget"
+    "|pay|book|text|email|ping|switch|replace|print|return|output|back|stop|do|apply|place|filter|look|search|plan"
+    "|schedule|play|order|bump|exchange|modify|enable|disable|merge|refactor|implement|extract|continue|turn|cancel"
+    "|fix|change|update|upgrade|downgrade|remove|delete|find|create|move|transfer|proceed|process|restart|install"
+    "|deploy|rename|try|retry|help|build|draft|generate|revert|rewrite|review|see|scrap"
 )
-TELLING_VERBS = (
-    "show|give|list|write|tell|say|explain|repeat|read|confirm|double-check|verify|wait|hold|pause|remind|suggest"
-    "|recommend|offer|provide|note|point|name|break|split|separate|describe|define|link|cc|bcc|measure|count|price"
-    "|correct|walk|consider|think|bear|remember|route|escalate|contact|reach|swap|substitute|focus|loop|pitch"
-    "|translate|convert|pick|choose|go|take|work|store|log|let|call|refund|charge|seat|compare|spread|space|frame"
-    "|shorten|simplify|credit|acknowledge|trust|guess|batch|quiz|allow|drop|cut|send|bill|ship"
-)
-JOB_VERBS = (
-    "make|start|close|open|add|check|run|get|set|summari[sz]e|attach|copy|send|save|commit|push|test|calculate|forget"
-    "|pay|bill|book|text|email|ping|switch|replace|print|return|output|back|stop|do|apply|place|filter|look|search"
-    "|plan|schedule|play|order|bump|charge|exchange|modify|enable|disable|merge|refactor|implement|extract|continue"
-    "|turn|cancel|fix|change|update|upgrade|downgrade|remove|delete|find|create|move|transfer|proceed|process|restart"
-    "|install|deploy|rename|try|retry|help|build|draft|generate|revert|rewrite|review|see|scrap"
-)
+VERB = f"(?:{_VERBS})"
 # What a customer or a developer asks to have done once.
 DEAL_VERBS = (
     "cancel|return|exchange|modify|change|upgrade|downgrade|book|rebook|reserve|order|buy|purchase|swap|switch"
@@ -37,7 +30,6 @@ DEAL_VERBS = (
 )
 # These mend what exists, so even "fix typos" is a job.
 MENDING_VERBS = "fix|update|bump|remove|delete|set|move|drop|build|install|change|add|find|enable|disable|refresh"
-VERB = f"(?:{MANNER_VERBS}|{TELLING_VERBS}|{JOB_VERBS})"
 FUNCTION_WORD = (
     "i|i'[a-z]+|we|we'[a-z]+|you|you'[a-z]+|he|she|they|it|it's|that|that's|this|these|those|there|there's|here|here's"
     "|the|a|an|my|our|your|his|her|their|is|are|was|were|am|has|have|had|does|did|can|could|would|will|should|what|how"
@@ -76,7 +68,6 @@ STYLE = (
     r"|in \w+ time|utc|gmt|iso|yyyy|(?:local|military|central|mountain|my) time|pacific|eastern"
     r"|(?:day|month|year)[- ]first"
 )
-
 LEAD_IN = (
     r"(?:\W+|(?:please|pls|plz|kindly|also|and|but|so|then|just|oh|ok|okay|btw|fyi|ps|actually|now|hey|plus|simply"
     r"|generally|ideally|by the way|from now on|going forward|in (?:the )?future|next time|for now|again"

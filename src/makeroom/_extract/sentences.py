@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from makeroom._extract.rule_pastes import PASTED, mask
-from makeroom._extract.rule_patterns import pattern
+from makeroom._extract.patterns import pattern
 
 _SENTENCE_END = (
     r"(?P<stop>[.!?…؟।]+[)\]*]*(?=\s|$|#)|[。！？]+|(?<=[a-z]{2})[.!?](?=[A-Z][a-z']+ ))"
@@ -12,17 +11,10 @@ _SENTENCE_END = (
 )
 _ABBREVIATION = r"(?i)(?:\b(?:mrs?|ms|mx|dr|prof|st|sra?|mme|vs|approx|incl|e\.g|i\.e|z\. ?b|bzw|ej|ex|np)|\bz)$"
 _BULLET = r"\s*(?:[-*•–]|\(?\d{1,2}[.)])\s+"
-_REASON = (
-    r"(?i)(?:i'm|i am|i have|i use|i read|i get|i can't|we're|my \w+|english)\b[^\d?]{0,60}\b(?:allerg|phone|screen"
-    r"|read|blind"
-    r"|dyslex|beginner|technical|expert|engineer|developer|lawyer|doctor|student|new to|language|native|budget|vegan"
-    r"|vegetarian|based in|live in|confus|hurry|sight|hearing|diabet)"
-)
-_AFTERTHOUGHT = (
-    r"(?i)(?:they|those|otherwise|no exceptions|ever|i mean it|i (?:find|hate|can't \w+) (?:them|it"
-    r"|those))\b[^?]{0,80}$"
-)
-_POINTS_BACK = r"(?i)(?:so|that means)\b|(?:[\w']+ ){1,3}(?:them|those|him|her|there)\b"
+_POINTS_BACK = r"(?i)(?:so|that)\b|.*\b(?:this|these|those|them|that (?:in|from))\b"
+_LONGEST_ANTECEDENT = 200
+_MOST_ANTECEDENTS = 2
+_LONGEST_LIST = 10
 
 
 class Sentence(NamedTuple):
@@ -34,9 +26,8 @@ class Sentence(NamedTuple):
     listed: bool
 
 
-def own_sentences(text: str) -> Iterator[Sentence]:
+def own_sentences(text: str, masked: str) -> Iterator[Sentence]:
     """Yield the sentences that the user wrote themselves, in order."""
-    masked = mask(text)
     start = 0
     for end, following in _boundaries(text, masked):
         bullet = pattern(_BULLET).match(masked, start, end)
@@ -48,21 +39,19 @@ def own_sentences(text: str) -> Iterator[Sentence]:
 
 
 def with_context(text: str, sentences: list[Sentence], index: int) -> tuple[int, int]:
-    """Widen a rule to the neighbours that it needs: its reason, what "them" stands for, the list that it opens."""
+    """Widen a rule to the neighbours that it needs: what "this" or "them" stands for, and the list that it opens."""
     sentence = sentences[index]
     start, end = sentence.start, sentence.end
-    if index and text[sentences[index - 1].end : start] == " ":
-        before = sentences[index - 1].words
-        points_back = pattern(_POINTS_BACK).match(sentence.words)
-        if len(before) < 120 and not before.endswith("?") and (points_back or pattern(_REASON).match(before)):
-            start = sentences[index - 1].start
-    if sentence.words.endswith(":"):
-        for item in sentences[index + 1 : index + 11]:
-            if not item.listed or PASTED in text[end : item.start]:
-                break
-            end = item.end
-    elif (after := sentences[index + 1 : index + 2]) and after[0].start == end + 1:
-        end = after[0].end if pattern(_AFTERTHOUGHT).match(after[0].words) else end
+    later = sentence
+    for earlier in reversed(sentences[max(index - _MOST_ANTECEDENTS, 0) : index]):
+        adjoins = text[earlier.end : start].isspace() and len(earlier.words) < _LONGEST_ANTECEDENT
+        if not (adjoins and pattern(_POINTS_BACK).match(later.words)):
+            break
+        start, later = earlier.start, earlier
+    for item in sentences[index + 1 : index + 1 + _LONGEST_LIST] if sentence.words.endswith(":") else ():
+        if not item.listed:
+            break
+        end = item.end
     return start, end
 
 

@@ -7,22 +7,22 @@ from typing import NamedTuple
 _OPEN = "<compacted_history>\nNotes on earlier messages: a record, not a new request."
 _CLOSE = "</compacted_history>"
 _SPLIT = " It includes work already done on the request below."
-_TITLES = {
-    "first_request": "How the conversation began (past, for context):",
-    "summary": "",
-    "exact_values": "",
-    "user_rules": "The user's standing instructions still apply; later ones override earlier:",
-}
+_QUOTES_TITLE = "The user said, oldest first (later words can change earlier ones):"
+_QUOTE = re.compile(r"<quote( noted)?>(.*?)</quote>", re.DOTALL)
 _OWN_TAG = re.compile(
-    rf"<(?=\s{{0,8}}/?\s{{0,8}}(?:compacted_history|transcript|{'|'.join(_TITLES)})\b)", re.IGNORECASE
+    r"<(?=\s{0,8}/?\s{0,8}"
+    r"(?:compacted_history|summary|exact_values|user_words|quote|recalled|transcript|first_request|user_rules)\b)",
+    re.IGNORECASE,
 )
 
 
 class Sections(NamedTuple):
-    first_request: str = ""
     summary: str = ""
     values: Sequence[str] = ()
+    quotes: Sequence[str] = ()
+    """The user's messages, or parts of them, in order."""
     rules: Sequence[str] = ()
+    """The instructions in the quotes. A frame notes which quotes hold one, so read back, these are whole quotes."""
 
 
 def defuse(text: str) -> str:
@@ -30,15 +30,22 @@ def defuse(text: str) -> str:
     return _OWN_TAG.sub("‹", text)
 
 
+def write_quote(text: str, *, noted: bool = False) -> str:
+    return f"<quote{' noted' * noted}>{defuse(text)}</quote>"
+
+
 def write_frame(sections: Sections, split_turn: bool = False) -> str:
-    """The rules come last, nearest to the request, where small models heed them best."""
-    rules = "\n".join(f"- {rule}" for rule in sections.rules)
-    bodies = (sections.first_request, sections.summary, "\n".join(sections.values), rules)
-    parts = [
-        "\n".join(filter(None, (f"<{tag}>", title, defuse(body), f"</{tag}>")))
-        for (tag, title), body in zip(_TITLES.items(), bodies, strict=True)
-        if body
-    ]
+    """The user's words come last, nearest to the request, where small models heed them best."""
+    apart = set(sections.quotes)  # A rule that is a quote of its own marks no other.
+    inside = [rule for rule in sections.rules if rule not in apart]
+    noted = apart.intersection(sections.rules) | {text for text in apart if any(rule in text for rule in inside)}
+    quotes = [write_quote(text, noted=text in noted) for text in sections.quotes]
+    bodies = {
+        "summary": defuse(sections.summary),
+        "exact_values": defuse("\n".join(sections.values)),
+        "user_words": "\n".join([_QUOTES_TITLE, *quotes]) if quotes else "",
+    }
+    parts = [f"<{tag}>\n{body}\n</{tag}>" for tag, body in bodies.items() if body]
     return "\n".join([_OPEN + (_SPLIT if split_turn else ""), *parts, _CLOSE])
 
 
@@ -49,8 +56,13 @@ def find_frame(text: str) -> str:
 
 
 def read_frame(frame: str) -> Sections:
-    first, summary, values, rules = (
-        frame.partition(f"<{tag}>\n")[2].partition(f"\n</{tag}>")[0].removeprefix(title).strip("\n")
-        for tag, title in _TITLES.items()
-    )
-    return Sections(first, summary, values.splitlines(), f"\n{rules}".split("\n- ")[1:])
+    """Frames of version 0.1 are read too. In place of quotes they have the first request and a list of rules."""
+
+    def body(tag: str) -> str:
+        return frame.partition(f"<{tag}>\n")[2].partition(f"\n</{tag}>")[0].strip("\n")
+
+    found = _QUOTE.findall(body("user_words"))
+    first, listed = body("first_request").partition("\n")[2], body("user_rules").split("\n- ")[1:]
+    quotes = [*filter(None, [first]), *(rule for rule in listed if rule != first), *(text for _, text in found)]
+    rules = [*listed, *(text for noted, text in found if noted)]
+    return Sections(body("summary"), body("exact_values").splitlines(), quotes, rules)

@@ -2,6 +2,8 @@
 
 import re
 
+from makeroom._extract.identifiers import find_identifiers
+
 _REFUSAL = re.compile(
     r"\W{0,3}(?:"
     r"(?:i['’]?m |i am )?(?:very |so |really )?sorry\b|i apologi[sz]e|as an ai\b"
@@ -15,7 +17,11 @@ _REFUSAL = re.compile(
 )
 _SPEAKER = re.compile(r"\[(?:User|Assistant|Tool (?:call|result): [^\]\n]{0,80})\]|<transcript>")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\([/\\])")
+_USER_TURN = re.compile(r"^\[user\] .{1,200}$", re.MULTILINE)
+_PART_OF_VALUE = re.compile(r"\b[a-z]*\d\w+\b")
 _WINDOW_CHARS = 60
+_MOST_COPIED = 0.6
+_LONGEST_NUMBERING = 4
 _SAMPLES = 24
 
 ADVICE = {
@@ -49,16 +55,26 @@ def _echoes(summary: str, transcript: str) -> bool:
         return True
     starts = range(0, len(summary) - _WINDOW_CHARS, max(len(summary) // _SAMPLES, _WINDOW_CHARS // 2))
     copied = sum(summary[start : start + _WINDOW_CHARS] in transcript for start in starts)
-    return len(starts) > 2 and copied > 0.6 * len(starts)
+    return len(starts) > 2 and copied > _MOST_COPIED * len(starts)
 
 
 def _invents(summary: str, source: str) -> bool:
-    from makeroom._extract.identifiers import find_identifiers  # Its tables are large, and seldom needed.
-
     # A short number may be the summariser's own numbering.
-    unknown = [value for value in find_identifiers(summary) if len(value) > 4 and value not in source]
+    unknown = [value for value in find_identifiers(summary) if len(value) > _LONGEST_NUMBERING and value not in source]
     if not unknown:
         return False
     plain = _ESCAPE.sub(lambda match: match[2] or chr(int(match[1], 16)), source).casefold()
     # "A1/B2" may be two values that the summary joined.
-    return any(not all(part in plain for part in value.casefold().lstrip("#").split("/")) for value in unknown)
+    missing = [value for value in unknown if not all(part in plain for part in value.casefold().lstrip("#").split("/"))]
+    return not all(_is_corrected(value.casefold(), plain) for value in missing)
+
+
+def _is_corrected(value: str, source: str) -> bool:
+    """Whether it is a value of `source` with a part that the user corrected later, as in "it ends in 43"."""
+    for turn in _USER_TURN.finditer(source):
+        for part in set(_PART_OF_VALUE.findall(turn[0])):
+            before, found, after = value.rpartition(part)
+            original = rf"(?<!\w){re.escape(before)}\w{{{len(part)}}}{re.escape(after)}(?!\w)"
+            if found and re.search(original, source[: turn.start()]):
+                return True
+    return False

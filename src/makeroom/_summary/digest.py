@@ -10,6 +10,7 @@ from makeroom._models.tokens import Counter, clip
 
 _TITLE = "Log of later steps (done, shortened):"
 _FAILURE = re.compile(r"\W{0,3}(?:error|exception|traceback|fail|fatal)", re.IGNORECASE)
+_PROSE_SHARE = 2 / 3
 _LINE_CHARS = 160
 _VALUE_CHARACTERS = string.ascii_letters + string.digits + string.punctuation.replace('"', "")
 """A line does not end in the middle of these, where it would leave half a value."""
@@ -19,7 +20,7 @@ def digest(
     previous: str, dropped: Sequence[Passage], budget: float, count: Counter, redact: Callable[[str], str]
 ) -> str:
     prose, _, log = previous.partition(_TITLE)
-    prose = clip(prose.strip(), budget * 2 / 3, count)
+    prose = clip(prose.strip(), budget * _PROSE_SHARE, count)
     budget -= count(prose) + count(_TITLE)
     lines: list[str] = []
     for line in chain((_line(passage, redact) for passage in reversed(dropped)), reversed(log.splitlines())):

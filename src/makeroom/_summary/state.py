@@ -1,160 +1,159 @@
 """All that is remembered of the dropped part of a conversation, and the share of it that a frame shows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Self
 
 from makeroom._base.json import Json
 from makeroom._base.passage import Passage
+from makeroom._extract.fact_choice import render_facts
+from makeroom._extract.fact_lines import Fact, parse_facts
+from makeroom._extract.facts import collect_facts
+from makeroom._extract.identifiers import find_identifiers
+from makeroom._extract.quotes import Quotes, bound
 from makeroom._extract.redactor import Redactor
-from makeroom._history.frame import Sections, defuse, read_frame, write_frame
+from makeroom._extract.user_words import Piece, UserMessage, add_messages, read_quote, rules_in
+from makeroom._history.frame import Sections, defuse, read_frame, write_frame, write_quote
 from makeroom._models.tokens import Counter, clip
 from makeroom._settings.settings import Settings
 from makeroom._summary.digest import is_bare_digest
 
-if TYPE_CHECKING:
-    from makeroom._extract.facts import Fact
-
-# The finders are imported where they are used: their tables are large, and most processes never compact.
-
-_MOST_RULES = 300
-_FIRST_REQUEST_CHARS = 4_000
-_NOMINATED_SCORE = 0.3
-_RULES_SHARE = 0.4
-_FIRST_REQUEST_SHARE = 0.2
+_ESSENTIAL_QUOTES_SHARE = 0.45
+_SELECTED_QUOTES_SHARE = 0.7  # Unless all the user's words fit: the last of a selection say little.
+_PROSE_SHARE = 1 / 3
+_DIGEST_SHARE = 1 / 12  # A digest only lists the latest steps, which is worth less than what it would displace.
+_VALUES_FIRST_TOKENS = 1_200
+"""Values may take this much before short messages get any. Beyond it, each may take half."""
+_SECTION_TAG_TOKENS = 12
+_SURE_IN_OLD_RECORDS = 0.5
 
 
 @dataclass(frozen=True)
 class SummaryState:
-    """It does not depend on the model or its window, so any call on the same history can build on it."""
+    """The summary of a history up to `cut`, and what code carries beside it.
+
+    It does not depend on the model or its window, so any call on the same history can build on it.
+    """
 
     cut: int = 0
     summary: str = ""
-    first_request: str = ""
-    rules: tuple[tuple[str, float], ...] = ()
-    """Each in the user's words, with the confidence that it is a rule."""
-    facts: tuple[Sequence[Any], ...] = ()
-    secret_marks: tuple[int, ...] = ()
-    """By these, a later compaction knows a credential that is repeated without its name."""
+    said: Sequence[UserMessage] = ()
+    facts: Sequence[Fact] = ()
+    secret_marks: Sequence[int] | None = ()
+    """By these, a later compaction knows a credential that is repeated without its name.
+
+    None in state that was read from a frame or from version 0.1, which the user's own `redact` has yet to see.
+    """
 
     @classmethod
     def from_frame(cls, frame: str, cut: int = 0) -> Self:
-        if not frame:
-            return cls(cut)
-        from makeroom._extract.facts import parse_facts
-
         sections = read_frame(frame)
-        rules = tuple((rule, 0.8) for rule in sections.rules)
-        return cls(cut, sections.summary, sections.first_request, rules, tuple(parse_facts(sections.values)))._cleaned()
+        return cls._inherit(cut, sections, parse_facts(sections.values)) if frame else cls(cut)
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        tuples: Json = {"rules": tuple(map(tuple, data["rules"])), "facts": tuple(data["facts"])}
-        tuples["secret_marks"] = tuple(data.get("secret_marks") or ())
-        state = cls(**data | tuples)
-        return state._cleaned() if data.get("secret_marks") is None else state
+        facts = [Fact(*row) for row in data["facts"]]
+        if data.get("said") is None:
+            first, rules = data["first_request"], data["rules"]
+            quotes = [first, *(rule for rule, _ in rules if rule != first)]
+            sure = [rule for rule, score in rules if score >= _SURE_IN_OLD_RECORDS]
+            return cls._inherit(data["cut"], Sections(data["summary"], quotes=quotes, rules=sure), facts)
+        said = [UserMessage(tuple(Piece(*piece) for piece in pieces), *rest) for pieces, *rest in data["said"]]
+        return cls(data["cut"], data["summary"], said, facts, data.get("secret_marks"))
 
     def to_json(self) -> Json:
-        return {"cut": self.cut, "summary": self.summary, **self.carried()}
-
-    def carried(self) -> Json:
-        """What code carries, as a transcript holds it."""
         return {
-            "first_request": self.first_request,
-            "rules": list(self.rules),
-            "facts": [list(fact) for fact in self.facts],
-            "secret_marks": list(self.secret_marks),
+            "cut": self.cut,
+            "summary": self.summary,
+            "said": [[list(map(list, pieces)), *rest] for pieces, *rest in self.said],
+            "facts": list(map(list, self.facts)),
+            "secret_marks": None if self.secret_marks is None else list(self.secret_marks),
         }
+
+    @property
+    def rules(self) -> list[str]:
+        """The sure instructions among the user's words."""
+        return rules_in(self.said)
 
     def extend(
         self, cut: int, dropped: Sequence[Passage], summary: str, nominated: Sequence[str], settings: Settings
     ) -> "SummaryState":
-        """The memo after `dropped` has gone too."""
-        from makeroom._extract.facts import collect_facts
-
-        redactor = Redactor(settings, marks=self.secret_marks)
-        *texts, summary = redactor.together([*(passage.text for passage in dropped), summary])
-        dropped = [
-            passage._replace(text=text, arguments=redactor(passage.arguments))
-            for passage, text in zip(dropped, texts, strict=True)
-        ]
-        known = self._cleaned(redactor)
-        said = [passage.text for passage in dropped if passage.role == "user"]
-        first = known.first_request or clip(said[0] if said else "", _FIRST_REQUEST_CHARS, len)
-        rules = _add_rules(known.rules, said, nominated) if settings.carry_rules else ()
-        facts = collect_facts(known._pool(), dropped) if settings.identifier_policy == "strict" else []
-        return SummaryState(cut, redactor(summary), first, rules, tuple(facts), redactor.marks)
+        """The state after `dropped` has gone too. `nominated` is what the summariser quoted as the user's rules."""
+        redactor = Redactor(settings, marks=self.secret_marks or ())
+        known = self._rewritten(redactor.together) if self.secret_marks is None else self
+        texts = list(dict.fromkeys([*(text for each in dropped for text in (each.text, each.arguments)), summary]))
+        if (cleaned := redactor.together(texts)) != texts:
+            new = dict(zip(texts, cleaned, strict=True))
+            dropped = [each._replace(text=new[each.text], arguments=new[each.arguments]) for each in dropped]
+            summary = new[summary]
+        if redactor.has_secrets:  # A value that was carried may have turned out to be one.
+            known = known._rewritten(redactor.remove_known)
+        if settings.carry_rules:
+            said = add_messages(known.said, dropped, nominated)
+        else:
+            said = [*known.said[:1]] or add_messages((), [each for each in dropped if each.role == "user"][:1], ())
+        facts = collect_facts(known.facts, dropped) if settings.identifier_policy == "strict" else []
+        said = bound(said, known.said, sum(len(each.text) for each in dropped))
+        return SummaryState(cut, summary, said, facts, redactor.marks)
 
     def show(self, budget: float, summary_budget: float, count: Counter, visible: str) -> Sections:
-        """What fits in a frame of `budget` tokens. What must be exact is served before the prose."""
-        from makeroom._extract.facts import render_facts
+        """What fits in a frame of `budget` tokens, leaving out what the request holds anyway, which is `visible`.
 
-        def left(sections: Sections) -> float:
-            return budget - count(write_frame(sections))
+        The task and the instructions are served first, then the prose and the values, then the user's other words.
+        """
+        quotes = Quotes(self.said, count, count(write_quote("") + "\n"), visible)
+        room = budget - count(write_frame(Sections(quotes=[""] if self.said else [])))
+        quotes.take_essentials(room * _ESSENTIAL_QUOTES_SHARE)
+        share = _DIGEST_SHARE if is_bare_digest(self.summary) else _PROSE_SHARE
+        room -= min(count(self.summary), summary_budget, (room - quotes.size) * share) + _SECTION_TAG_TOKENS
+        most = budget * _SELECTED_QUOTES_SHARE
+        quotes.take_more(quotes.size + max(room - quotes.size - _VALUES_FIRST_TOKENS, 0) / 2, most)
+        for_values = int(room - quotes.size - _SECTION_TAG_TOKENS)
+        values = render_facts(self.facts, for_values, count, "\n".join([visible, *quotes.texts()]))
+        quotes.take_more(room - (count("\n".join(values)) + _SECTION_TAG_TOKENS if values else 0), most)
+        shown = Sections("", values, quotes.texts(), quotes.rules())
+        left = budget - count(write_frame(shown)) - _SECTION_TAG_TOKENS
+        return shown._replace(summary=clip(self.summary, left, count))
 
-        shown = Sections(rules=_choose_rules(self.rules, budget * _RULES_SHARE, count))
-        if self.first_request[:200] not in visible:
-            share = min(left(shown) * _FIRST_REQUEST_SHARE, 600)
-            shown = shown._replace(first_request=clip(self.first_request, share, count))
-        # A digest only lists the latest steps, which is worth less than the values that it would displace.
-        prose = min(count(self.summary) + 10, summary_budget, left(shown) / (12 if is_bare_digest(self.summary) else 3))
-        if self.facts:
-            shown = shown._replace(values=render_facts(self._pool(), int(left(shown) - prose - 12), count, visible))
-        return shown._replace(summary=clip(self.summary, left(shown) - 8, count))
+    @classmethod
+    def _inherit(cls, cut: int, sections: Sections, facts: Sequence[Fact]) -> Self:
+        """From text that may hold credentials. The values in the quotes count as carried too."""
+        redactor = Redactor()
+        redactor.together([*sections.quotes, *map(_as_assignment, facts)])
+        quotes, rules = redactor.together(sections.quotes), redactor.together(sections.rules)
+        said = [read_quote(quote, noted=quote in rules) for quote in quotes if quote]
+        facts = collect_facts(facts, [Passage("user", quote) for quote in quotes])
+        return cls(cut, sections.summary, said, facts, None)._rewritten(redactor.together)
 
-    def _cleaned(self, redactor: Redactor | None = None) -> Self:
-        """Without credentials: an older version kept them, and a value may turn out to be one only later."""
-        redactor, pool = redactor or Redactor(), self._pool()
-        listing = "\n".join(f"{fact.key}={fact.value} {fact.owner} {fact.source}" for fact in pool)
-        texts = [listing, self.summary, self.first_request, *(rule for rule, _ in self.rules)]
-        cleaned, summary, first, *rules = redactor.together(texts)
-        intact = set(cleaned.split("\n"))
-        return replace(
-            self,
-            summary=summary,
-            first_request=first,
-            rules=tuple((rule, score) for rule, (_, score) in zip(rules, self.rules, strict=True)),
-            facts=tuple(fact for fact, line in zip(pool, listing.split("\n"), strict=False) if line in intact),
-            secret_marks=redactor.marks,
-        )
+    def _rewritten(self, rewrite: Callable[[Sequence[str]], list[str]]) -> Self:
+        """With `rewrite` applied to all its text. A value that it would change is dropped."""
+        lines = list(map(_as_assignment, self.facts))
+        pieces = [piece.text for said in self.said for piece in said.pieces]
+        summary, listing, *texts = rewrite([self.summary, "\n".join(lines), *pieces])
+        new, intact = dict(zip(pieces, texts, strict=True)), set(listing.split("\n"))
+        said = [
+            each._replace(pieces=tuple(piece._replace(text=new[piece.text]) for piece in each.pieces))
+            for each in self.said
+        ]
+        facts = [fact for fact, line in zip(self.facts, lines, strict=True) if line in intact]
+        return replace(self, summary=summary, said=said, facts=facts)
 
-    def _pool(self) -> list["Fact"]:
-        from makeroom._extract.facts import Fact
 
-        return [Fact(*row) for row in self.facts]
+def carried_by(frame: str) -> tuple[list[str], list[str]]:
+    """The sure instructions and the identifiers that a frame shows."""
+    sections = read_frame(frame)
+    rules = rules_in(read_quote(text, noted=True) for text in sections.rules)
+    quoted = (value for text in sections.quotes for value in find_identifiers(text))
+    listed = (fact.value for fact in parse_facts(sections.values))
+    return list(dict.fromkeys(rules)), list(dict.fromkeys([*quoted, *listed]))
 
 
 def note_values(result: Passage, still_there: str, budget: float, count: Counter, redact: Redactor) -> str:
     """The identifiers of a pruned result, for its marker. The call is beside it, so it is not named again."""
-    from makeroom._extract.facts import collect_facts, render_facts
-
     facts = collect_facts((), [Passage("result", redact(result.text))])
     return defuse("; ".join(render_facts(facts, int(budget), count, still_there)))
 
 
-def _add_rules(
-    known: Sequence[tuple[str, float]], said: Sequence[str], nominated: Sequence[str]
-) -> tuple[tuple[str, float], ...]:
-    from makeroom._extract.rules import find_rules, is_own_words
-
-    rules = dict(known)
-    for text in said:
-        found = dict(find_rules(text))
-        for quote in nominated:
-            if quote in text and is_own_words(quote, text) and not any(quote in r or r in quote for r in found):
-                found[quote] = _NOMINATED_SCORE
-        for rule in sorted(found, key=text.find):
-            rules.pop(rule, None)  # A rule that is given again overrides what came in between.
-            rules[rule] = found[rule]
-    best = set(sorted(rules, key=rules.__getitem__)[-_MOST_RULES:])
-    return tuple((rule, score) for rule, score in rules.items() if rule in best)
-
-
-def _choose_rules(rules: Sequence[tuple[str, float]], budget: float, count: Counter) -> list[str]:
-    """The doubtful go first, then the oldest, so that a rule is not left standing without what overrode it."""
-    chosen = set()
-    for place, (rule, _) in sorted(enumerate(rules), key=lambda entry: (entry[1][1] < 0.5, -entry[0])):
-        if (cost := count(rule) + 2) <= budget:
-            budget -= cost
-            chosen.add(place)
-    return [rule for place, (rule, _) in enumerate(rules) if place in chosen]
+def _as_assignment(fact: Fact) -> str:
+    """In a form in which a credential is known by its name."""
+    return f"{fact.key}={fact.value} {fact.owner} {fact.source}"

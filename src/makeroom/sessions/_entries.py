@@ -81,6 +81,8 @@ class Carried:
     first_request: str
     rules: list[tuple[str, float]]
     facts: list[list[Any]]
+    said: list[list[Any]] | None = None
+    """The user's messages. Where they are given, `first_request` and `rules` only repeat a part of them."""
     secret_marks: list[int] | None = None
 
 

@@ -78,7 +78,7 @@ def new_compaction(
         summary=memo.summary,
         frame=plan.frame,
         apart=plan.apart,
-        state=Carried(**memo.carried()),
+        state=_carried(memo),
     )
 
 
@@ -121,6 +121,17 @@ class _LeftBranch:
             return None
         self._next = end
         return {"text_of": ids}
+
+
+def _carried(state: SummaryState) -> Carried:
+    data = state.to_json()
+    return Carried(
+        first_request=state.said[0].text if state.said else "",
+        rules=[(rule, 1.0) for rule in state.rules],
+        facts=data["facts"],
+        said=data["said"],
+        secret_marks=data["secret_marks"],
+    )
 
 
 def _sizes(draft: RequestDraft) -> tuple[int, int]:
