@@ -1,36 +1,46 @@
-"""Interception of each SDK's requests. All decisions are made in `makeroom`."""
+"""Interception of each SDK's requests. All decisions are made in `makeroom`.
 
+An SDK's adapter is imported only once the program has imported that SDK.
+"""
+
+import functools
 import importlib
+import inspect
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from makeroom._base.errors import UnsupportedClientError
+from makeroom._base.sdks import NAMED_CLIENTS, SDKS, either
 from makeroom._models.connection import Connection
+from makeroom_adapters._base import Adapter, SdkAdapter
 
-if TYPE_CHECKING:
-    from makeroom_adapters._base import Adapter
-
-SDKS = ("openai", "anthropic", "ollama")
+_loaded: dict[str, SdkAdapter] = {}
 
 
-def load(sdk: str) -> "Adapter":
-    adapter: Adapter = importlib.import_module(f"makeroom_adapters._{sdk}").adapter
-    return adapter
+def load(module: str) -> SdkAdapter:
+    """The adapter of an SDK, which is imported if need be."""
+    if module not in _loaded:
+        # The SDK comes first: under `install`, importing it loads the adapter, which must not be half made.
+        importlib.import_module(module)
+        sdk = SDKS[module]
+        _loaded.setdefault(module, importlib.import_module(f"{__name__}.{sdk.adapter}").make_adapter(sdk))
+    return _loaded[module]
 
 
-def adapter_for(client: Any) -> "Adapter":
-    """Goes by class names first, so that no SDK is imported that the caller does not use."""
-    packages = {cls.__module__.partition(".")[0] for cls in client.__class__.__mro__}
-    for adapter in (load(sdk) for sdk in SDKS if sdk in packages):
+def adapter_for(client: Any) -> Adapter:
+    """The adapter that can wrap a client or a function."""
+    adapters = [load(module) for module in _sdks_behind(client)]
+    for adapter in adapters:
         adapter.check_version()
-        if isinstance(client, adapter.classes):
+        if adapter.accepts(client):
             return adapter
-    kind = f"{type(client).__module__}.{type(client).__qualname__}"
-    what = f"the class {client.__name__}" if isinstance(client, type) else f"a {kind.removeprefix('builtins.')}"
-    raise UnsupportedClientError(
-        f"expected an openai, anthropic or ollama client, such as openai.OpenAI(), but got {what}. "
-        "For module-level calls, and for clients that a framework builds, use makeroom.install()"
-    )
+    # An SDK's own method is no plain function: its client gets the right format, and Ollama's guard.
+    if not adapters and callable(client):
+        from makeroom_adapters._function import PLAIN_FUNCTIONS
+
+        if PLAIN_FUNCTIONS.accepts(client):
+            return PLAIN_FUNCTIONS
+    raise UnsupportedClientError(_refusal(client, adapters))
 
 
 def connection_to(client: Any) -> Connection:
@@ -40,15 +50,45 @@ def connection_to(client: Any) -> Connection:
 
 
 def named_client(name: str) -> Any:
-    """A client for "openai", "anthropic", "ollama" or "openrouter", set up from the environment."""
+    """A client for one of `NAMED_CLIENTS`, set up from the environment."""
+    named, options = NAMED_CLIENTS[name], {}
     try:
-        if name == "openrouter":
-            url = os.environ.get("OPENROUTER_BASE_URL", "https://openrouter.ai/api/v1")
-            return load("openai").new_client(base_url=url, api_key=os.environ["OPENROUTER_API_KEY"])
-        return load(name).new_client()
+        if named.base_url:
+            url = os.environ.get(f"{name.upper()}_BASE_URL", named.base_url)
+            options = {"base_url": url, "api_key": os.environ[named.key_variable]}
+        return getattr(importlib.import_module(named.sdk), named.client_class)(**options)
     except KeyError as error:
         raise UnsupportedClientError(f"{name!r} needs {error.args[0]} in the environment") from None
     except ImportError as error:
         raise UnsupportedClientError(f"{name!r} needs the {error.name} package: pip install {error.name}") from None
     except Exception as error:
         raise UnsupportedClientError(f"no {name} client could be made: {error}") from error
+
+
+def _sdks_behind(client: Any) -> list[str]:
+    """The SDKs that define a function, or a client's class or one of its bases."""
+    while isinstance(client, functools.partial):
+        client = client.func
+    homes = [client] if inspect.isroutine(client) else client.__class__.__mro__
+    modules = [f"{getattr(home, '__module__', '')}." for home in homes]
+    return [sdk for sdk in SDKS if any(module.startswith(f"{sdk}.") for module in modules)]
+
+
+def _refusal(client: Any, adapters: list[SdkAdapter]) -> str:
+    if isinstance(client, type):
+        what = f"the class {client.__name__}"
+    elif inspect.isroutine(client):
+        what = f"{client.__qualname__}()"
+    else:
+        what = f"a {type(client).__module__}.{type(client).__qualname__}".replace("builtins.", "")
+    first = dict.fromkeys(named.sdk for named in NAMED_CLIENTS.values())
+    others = (sdk.package for sdk in SDKS.values() if sdk.module not in first)
+    advice = (
+        adapters[0].advice
+        if adapters
+        else "If it calls one of these SDKs inside, use makeroom.install(). If not, wrap a function that calls it"
+    )
+    return (
+        f"expected an {either(first)} client such as openai.OpenAI(), one from {either(others)}, "
+        f"or a function that takes model= and messages=, but got {what}. {advice}"
+    )

@@ -13,30 +13,15 @@ from typing import Any
 
 import anthropic
 
+from makeroom._base.sdks import Sdk
 from makeroom._formats import ANTHROPIC
 from makeroom_adapters._stainless import StainlessAdapter
 from makeroom_adapters._wrapping import Wrapping
 
-_SYNC_CLIENT = getattr(getattr(anthropic, "_base_client", None), "SyncAPIClient", None)
-_PREPARES_LATE = hasattr(_SYNC_CLIENT, "_copy_and_prepare")
+_ROUTES = {"/v1/messages": ANTHROPIC}
 
 
 class _Anthropic(StainlessAdapter):
-    sdk = "anthropic"
-    oldest = (0, 49)
-    seam = "_request" if _PREPARES_LATE and hasattr(_SYNC_CLIENT, "_request") else "request"
-    routes = {"/v1/messages": ANTHROPIC}  # noqa: RUF012
-
-    @property
-    def classes(self) -> tuple[type, ...]:
-        return anthropic._base_client.SyncAPIClient, anthropic._base_client.AsyncAPIClient
-
-    def version(self) -> str:
-        return str(getattr(anthropic, "__version__", "0"))
-
-    def new_client(self, **options: Any) -> Any:
-        return anthropic.Anthropic(**options)
-
     def wrap(self, client: Any, wrapping: Wrapping) -> Any:
         twin = super().wrap(client, wrapping)
         if vars(twin).get("_middleware_chain"):  # It ends in the client that built it, with that one's address and key.
@@ -59,4 +44,10 @@ class _PreparingAnthropic(_Anthropic):
         return intercept(wrapping, client, inner, cast_to, prepared, **kwargs)
 
 
-adapter = _PreparingAnthropic() if _PREPARES_LATE and _Anthropic.seam == "request" else _Anthropic()
+def make_adapter(sdk: Sdk) -> StainlessAdapter:
+    client_class = getattr(getattr(anthropic, "_base_client", None), "SyncAPIClient", None)
+    if not hasattr(client_class, "_copy_and_prepare"):
+        return _Anthropic(sdk, _ROUTES)
+    if hasattr(client_class, "_request"):
+        return _Anthropic(sdk, _ROUTES, seam="_request")
+    return _PreparingAnthropic(sdk, _ROUTES)

@@ -1,96 +1,44 @@
-"""What wrapping and installing come down to, for any SDK: one method of the client is intercepted."""
+"""What an adapter does: wrap one client, connect to its server, and for an SDK, hook every client at once."""
 
-import copy
-import functools
-import inspect
+import contextlib
 import re
+import sys
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import wrapt
 
 from makeroom._base.errors import UnsupportedClientError
+from makeroom._base.sdks import Sdk
 from makeroom._formats import Format
 from makeroom._models.connection import Connection
-from makeroom_adapters._patches import detach, lent_to
 from makeroom_adapters._wrapping import Wrapping
 
-_WRAPPING = "_makeroom_wrapping"
 
+class Seam(NamedTuple):
+    """A method of a class, or a function of a module, that every request passes through."""
 
-class _StandIn(functools.partial[Any]):
-    """Set on a wrapped client in place of one of its methods.
-
-    It is a partial because `inspect.iscoroutinefunction`, which instrumentation goes by, looks through those.
-    """
-
-    replaced: Any
-
-
-def _stand_in(client: Any, name: str, around: Callable[..., Any], asynchronous: bool = False) -> _StandIn:
-    replaced = vars(client).get(name)
-
-    def method(*args: Any, **kwargs: Any) -> Any:
-        # Looked up at each call, so that instrumentation added to the class later is not skipped.
-        inner = replaced or getattr(type(client), name).__get__(client, type(client))
-        return around(inner, *args, **kwargs)
-
-    stand_in = _StandIn(_awaiting(method) if asynchronous else method)
-    stand_in.replaced = replaced
-    return stand_in
-
-
-def _remove_stand_ins(client: Any) -> None:
-    own = vars(client)
-    for name, value in list(own.items()):
-        if type(value) is _StandIn:  # A wrapt proxy around one would pass `isinstance`.
-            del own[name]
-            own.update({name: value.replaced} if value.replaced else {})
-
-
-def _awaiting(function: Callable[..., Any]) -> Callable[..., Any]:
-    async def awaiting(*args: Any, **kwargs: Any) -> Any:
-        return await function(*args, **kwargs)
-
-    return awaiting
-
-
-def _wraps(outer: Any, inner: Any) -> bool:
-    return inspect.unwrap(outer, stop=lambda layer: layer is inner) is inner
-
-
-def seconds_of(timeout: Any) -> float | None:
-    """A timeout as an SDK takes it, in seconds. Of an httpx `Timeout`, it is the time allowed for reading."""
-    seconds = getattr(timeout, "read", timeout)
-    return seconds if isinstance(seconds, int | float) else None
+    owner: Any
+    name: str
 
 
 class Adapter(ABC):
-    sdk: str
-    oldest: tuple[int, ...]
-    seam: str
-    copiers: tuple[str, ...] = ()
-    """Methods that return a new client, which must be wrapped too."""
-
-    def __init__(self) -> None:
-        self.installed: Wrapping | None = None
-        self._hooks: dict[type, Any] = {}
-        self._lenders: weakref.WeakSet[Callable[..., Any]] = weakref.WeakSet()
-
-    @property
-    @abstractmethod
-    def classes(self) -> tuple[type, ...]:
-        """The sync and the async base class, which define the seam. An SDK that is too old may not have them."""
+    name: str
+    formats: tuple[Format, ...]
+    installed: Wrapping | None = None
+    """What `install` gives every client that has no wrapping of its own."""
 
     @abstractmethod
-    def version(self) -> str: ...
+    def accepts(self, client: Any) -> bool: ...
 
     @abstractmethod
-    def new_client(self, **options: Any) -> Any: ...
+    def wrap(self, client: Any, wrapping: Wrapping) -> Any:
+        """Something that works like `client`, with `wrapping` in place of any that it has. `client` is not changed."""
 
-    @property
     @abstractmethod
-    def formats(self) -> tuple[Format, ...]: ...
+    def own_wrapping(self, client: Any) -> Wrapping | None: ...
 
     @abstractmethod
     def connect(
@@ -102,68 +50,82 @@ class Adapter(ABC):
     ) -> Connection:
         """A connection in one of `formats`, by default the first. Its requests carry `headers` and `query`."""
 
-    @abstractmethod
-    def intercept(self, wrapping: Wrapping, client: Any, inner: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        """Stand in for the seam. A request that has been through here once must pass untouched."""
+    def key_of(self, client: Any) -> object:
+        """What tells one tenant's client from another's."""
+        return getattr(client, "api_key", None)
 
-    def is_async(self, client: Any) -> bool:
-        return isinstance(client, self.classes[1])
+
+class SdkAdapter(Adapter):
+    advice = "Wrap the client itself. For calls on the SDK's module, use makeroom.install()"
+    """For someone who hands over another object of this SDK."""
+
+    def __init__(self, sdk: Sdk) -> None:
+        self.sdk = sdk
+        self.name = sdk.package
+        self._hook_users: weakref.WeakSet[Any] = weakref.WeakSet()
+
+    @abstractmethod
+    def seams(self) -> Sequence[Seam]:
+        """Where `install` hooks in. It is asked only of a version that is recent enough."""
+
+    @abstractmethod
+    def hooked(self, client: Any, inner: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        """Stand in for a seam. `client` is None for a module's function."""
+
+    def version(self) -> str:
+        return str(getattr(sys.modules[self.sdk.module], "__version__", "0"))
 
     def check_version(self) -> None:
-        if tuple(map(int, re.findall(r"\d+", self.version())[:3])) < self.oldest:
-            oldest = ".".join(map(str, self.oldest))
+        name, version = self.name, self.version()
+        if tuple(map(int, re.findall(r"\d+", version)[:3])) < self.sdk.oldest:
+            oldest = ".".join(map(str, self.sdk.oldest))
             raise UnsupportedClientError(
-                f"{self.sdk} {self.version()} is too old: makeroom needs {oldest} or later (pip install -U {self.sdk})"
+                f"{name} {version} is too old: makeroom needs {oldest} or later (pip install -U {name})"
             )
-        if not all(self.seam in vars(cls) for cls in self.classes):
-            raise UnsupportedClientError(f"{self.sdk} {self.version()} cannot be intercepted: upgrade makeroom")
-
-    def own_wrapping(self, client: Any) -> Wrapping | None:
-        wrapping: Wrapping | None = vars(client).get(_WRAPPING)
-        return wrapping
-
-    def wrap(self, client: Any, wrapping: Wrapping) -> Any:
-        """A shallow copy, which shares the connection pool and works for any subclass."""
-        twin = copy.copy(client)
-        _remove_stand_ins(twin)
-        own = vars(twin)
-        own[_WRAPPING] = wrapping
-        own[self.seam] = _stand_in(twin, self.seam, functools.partial(self._around, twin), self.is_async(twin))
-        for name in self.copiers:
-            own[name] = _stand_in(
-                twin, name, lambda inner, *args, **kwargs: self.wrap(inner(*args, **kwargs), wrapping)
-            )
-        if lenders := detach(twin, client, wrapping, self.sdk, self.seam):
-            self._lenders.update(lenders)
-            self._hook_classes()
-        return twin
+        if not all(seam.name in vars(seam.owner) for seam in self.seams()):
+            raise UnsupportedClientError(f"{name} {version} cannot be intercepted: upgrade makeroom")
 
     def install(self, wrapping: Wrapping) -> None:
         self.installed = wrapping
-        self._hook_classes()
+        self._add_hooks()
 
     def uninstall(self) -> None:
-        """A hook stays, and passes requests on, if someone has wrapped it since or a carried patch needs it."""
+        """Remove the hooks. One stays, passing requests on, while it has users or lies under a patch not by wrapt."""
         self.installed = None
-        for cls, hook in list(self._hooks.items()):
-            if vars(cls)[self.seam] is hook and not self._lenders:
-                setattr(cls, self.seam, hook.__wrapped__)
-                del self._hooks[cls]
+        for seam in () if self._hook_users else self.seams():
+            if (hook := self._find_hook(seam)) is not None:
+                with contextlib.suppress(wrapt.WrapperNotOutermostError):
+                    wrapt.unwrap_object(seam.owner, seam.name, hook)
 
-    def _around(self, client: Any, inner: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        wrapping = lent_to(client) or self.own_wrapping(client) or self.installed
-        return self.intercept(wrapping, client, inner, *args, **kwargs) if wrapping else inner(*args, **kwargs)
+    def keep_hooks_for(self, user: object) -> None:
+        """Have the hooks in place for as long as `user` lives, with or without `install`."""
+        self._hook_users.add(user)
+        self._add_hooks()
 
-    def _hook_classes(self) -> None:
-        for cls in self.classes:
-            # Older instrumentation takes our hook away when it puts back the method that it found.
-            if not _wraps(method := vars(cls)[self.seam], self._hooks.get(cls)):
-                self._hooks[cls] = self._hook(method, asynchronous=cls is self.classes[1])
-                setattr(cls, self.seam, self._hooks[cls])
+    def _add_hooks(self) -> None:
+        for seam in self.seams():
+            if self._find_hook(seam) is None:
+                wrapt.wrap_function_wrapper(seam.owner, seam.name, self._hook)
 
-    def _hook(self, original: Any, *, asynchronous: bool) -> Any:
-        def hook(client: Any, /, *args: Any, **kwargs: Any) -> Any:
-            inner = original.__get__(client, type(client))
-            return inner(*args, **kwargs) if self.own_wrapping(client) else self._around(client, inner, *args, **kwargs)
+    def _find_hook(self, seam: Seam) -> Any:
+        """Our hook on a seam. It is looked up each time, since other instrumentation can remove it or put it back."""
+        return wrapt.find_wrapper(vars(seam.owner)[seam.name], predicate=lambda layer: wrapper_of(layer) == self._hook)
 
-        return functools.wraps(original)(_awaiting(hook) if asynchronous else hook)
+    def _hook(self, inner: Any, client: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        if client is None and isinstance(self.seams()[0].owner, type):  # A plain patch above ours passes `self` on.
+            client, *args = args
+            inner = inner.__get__(client, type(client))
+        return self.hooked(client, inner, args, kwargs)
+
+
+def wrapper_of(layer: Any) -> Any:
+    """The function that runs around a call, if `layer` is one of wrapt's function wrappers."""
+    # A proxy around one would pass `isinstance`.
+    is_wrapper = issubclass(type(layer), wrapt.FunctionWrapper | wrapt.BoundFunctionWrapper)
+    return layer._self_wrapper if is_wrapper else None
+
+
+def seconds_of(timeout: Any) -> float | None:
+    """A timeout as an SDK takes it, in seconds. Of an httpx `Timeout`, it is the time allowed for reading."""
+    seconds = getattr(timeout, "read", timeout)
+    return seconds if isinstance(seconds, int | float) else None

@@ -2,38 +2,35 @@
 
 import functools
 import sys
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import ollama
 import orjson
 
 from makeroom._base.json import Json
+from makeroom._base.sdks import Sdk
 from makeroom._base.steps import Invoke, Steps, arun, run
 from makeroom._formats import OLLAMA, Format
 from makeroom._models.connection import PURPOSE_HEADER, Connection, Exchange, ReplyWatcher, Sent
-from makeroom_adapters._base import Adapter, seconds_of
-from makeroom_adapters._tap import Tap, read_whole
+from makeroom_adapters._base import seconds_of
+from makeroom_adapters._client_pair import ClientPairAdapter
+from makeroom_adapters._tap import Tap, lazy_astream, lazy_stream, read_whole
 from makeroom_adapters._wrapping import Wrapping
 
 _ROUTE = ("POST", "/api/chat")
 
 
-class _Ollama(Adapter):
-    sdk = "ollama"
-    oldest = (0, 4)
+class _Ollama(ClientPairAdapter):
+    formats = (OLLAMA,)
     classes = (ollama.Client, ollama.AsyncClient)
     seam = "_request"
-
-    @property
-    def formats(self) -> tuple[Format, ...]:
-        return (OLLAMA,)
 
     def version(self) -> str:
         return str(getattr(sys.modules["ollama._client"], "__version__", "0"))
 
-    def new_client(self, **options: Any) -> Any:
-        return ollama.Client(**options)
+    def key_of(self, client: Any) -> object:
+        return client._client.headers.get("authorization")
 
     def connect(
         self,
@@ -53,22 +50,12 @@ class _Ollama(Adapter):
         exchange = _Exchange(client, asynchronous, body, functools.partial(inner, *args, **kwargs), streams)
         steps = wrapping.call(exchange, items)
         if streams:
-            return _ready(_astream(steps)) if asynchronous else _stream(steps)
+            return _ready(lazy_astream(steps)) if asynchronous else lazy_stream(steps)
         return arun(steps) if asynchronous else run(steps)
 
 
-def _stream(steps: Steps[Any]) -> Iterator[Any]:
-    """Like the SDK's own stream, it sends nothing until it is iterated."""
-    yield from run(steps)
-
-
-async def _astream(steps: Steps[Any]) -> AsyncIterator[Any]:
-    parts = await arun(steps)
-    try:
-        async for part in parts:
-            yield part
-    finally:
-        await parts.aclose()
+def make_adapter(sdk: Sdk) -> ClientPairAdapter:
+    return _Ollama(sdk)
 
 
 async def _ready(value: Any) -> Any:
@@ -124,13 +111,12 @@ class _Exchange(_Connection, Exchange):
         if not self._streams:
             watcher.see_reply(result)
             return Sent(result)
-        tap = Tap(
-            result, lambda part: [part.model_dump(exclude_none=True)] if watcher.wants_all or part.done else [], watcher
-        )
+
+        def decode(part: Any) -> list[Json]:
+            return [part.model_dump(exclude_none=True)] if watcher.wants_all or part.done else []
+
+        tap = Tap(result, decode, watcher, self._asynchronous)
         yield from tap.read_ahead()
         if tap.failure:
             raise tap.failure
         return Sent(tap.replay())
-
-
-adapter = _Ollama()

@@ -4,16 +4,14 @@ A patch on the original's `create` or `chat` holds a bound method, so its reques
 While it runs for the copy, that client borrows the copy's wrapping.
 """
 
-import contextlib
 import functools
-import inspect
-from collections.abc import Awaitable, Callable, Iterator
-from contextvars import ContextVar
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from makeroom_adapters._scope import Scope
 from makeroom_adapters._wrapping import Wrapping
 
-_borrowed: ContextVar[tuple[Any, Wrapping] | None] = ContextVar("makeroom_borrowed", default=None)
+_borrowed = Scope[tuple[Any, Wrapping]]("makeroom_borrowed")
 
 # A `stream` helper sends its request only after it has returned, when nothing is borrowed any more.
 _SENDS_AT_ONCE = ("create", "parse", "chat", "post", "request")
@@ -51,7 +49,7 @@ def _rebuild_resources(twin: Any, sdk: str) -> None:
         if isinstance(getattr(type(twin), name, None), functools.cached_property):
             if not isinstance(value, str | None):  # Vertex keeps its region and project in such properties.
                 del own[name]
-        elif (_is_resource(value) or name in _RAW_VIEWS) and type(value).__module__.partition(".")[0] == sdk:
+        elif (_is_resource(value) or name in _RAW_VIEWS) and type(value).__module__.startswith(f"{sdk}."):
             own[name] = type(value)(twin)
 
 
@@ -72,25 +70,7 @@ def _lending(patch: Callable[..., Any], client: Any, twin: Any, wrapping: Wrappi
     mark = getattr(patch, "_makeroom_lending", None)
     if mark and mark[0] is patch:
         patch, client = mark[1:]
-
-    @contextlib.contextmanager
-    def lent() -> Iterator[None]:
-        token = _borrowed.set((client, lent_to(twin) or wrapping))
-        try:
-            yield
-        finally:
-            _borrowed.reset(token)
-
-    async def finish(pending: Awaitable[Any]) -> Any:
-        with lent():
-            return await pending
-
-    @functools.wraps(patch)
-    def lending(*args: Any, **kwargs: Any) -> Any:
-        with lent():
-            result = patch(*args, **kwargs)
-        return finish(result) if inspect.isawaitable(result) else result
-
+    lending = _borrowed.around(patch, lambda: (client, lent_to(twin) or wrapping))
     # The mark names its bearer, since `functools.wraps` copies it to any later patch.
     vars(lending)["_makeroom_lending"] = lending, patch, client
     return lending

@@ -1,19 +1,22 @@
-"""What the openai and anthropic SDKs share, being made by one generator: a request is an options object."""
+"""What the SDKs that Stainless generates share, such as openai, anthropic and groq: a request is an options object."""
 
 import contextlib
 import copy
 import functools
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import orjson
 
 from makeroom._base.json import Json, field
+from makeroom._base.sdks import Sdk
 from makeroom._base.steps import Invoke, Steps, arun, run
-from makeroom._formats import Format
+from makeroom._formats import CHAT, Format
 from makeroom._models.connection import PURPOSE_HEADER, Connection, Exchange, ReplyWatcher, Sent
 from makeroom._overflow.classify import classify
-from makeroom_adapters._base import Adapter, seconds_of
+from makeroom_adapters._base import seconds_of
+from makeroom_adapters._client_pair import ClientPairAdapter
 from makeroom_adapters._tap import Tap, read_whole
 from makeroom_adapters._threads import is_threaded_runner, leave_thread_on_overflow
 from makeroom_adapters._wire import decoder_for
@@ -34,13 +37,19 @@ class _Handled:
         return self._parser(reply) if self._parser and not (error and classify(error)) else reply
 
 
-class StainlessAdapter(Adapter):
+class StainlessAdapter(ClientPairAdapter):
     copiers = ("copy", "with_options")
-    routes: Mapping[str, Format]
+
+    def __init__(self, sdk: Sdk, routes: Mapping[str, Format], seam: str = "request") -> None:
+        super().__init__(sdk)
+        self.routes = routes
+        self.seam = seam
+        self.formats = tuple(routes.values())
 
     @property
-    def formats(self) -> tuple[Format, ...]:
-        return tuple(self.routes.values())
+    def classes(self) -> tuple[type, type]:
+        base = sys.modules[f"{self.sdk.module}._base_client"]
+        return base.SyncAPIClient, base.AsyncAPIClient
 
     def connect(
         self,
@@ -50,7 +59,7 @@ class StainlessAdapter(Adapter):
         query: Mapping[str, Any] | None = None,
     ) -> Connection:
         path, form = next(route for route in self.routes.items() if form in (None, route[1]))
-        return _Connection(client, self.is_async(client), path, form, headers, query)
+        return _Connection(self, client, path, form, headers, query)
 
     def intercept(self, wrapping: Wrapping, client: Any, inner: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         cast_to, options = *args, *(kwargs.pop(name) for name in ("cast_to", "options")[len(args) :])
@@ -58,7 +67,7 @@ class StainlessAdapter(Adapter):
         if not form or not isinstance(options.json_data, dict) or isinstance(options.post_parser, _Handled):
             return inner(cast_to, options, **kwargs)
         asynchronous = self.is_async(client)
-        exchange = _Exchange(client, asynchronous, form, options, functools.partial(inner, cast_to, **kwargs))
+        exchange = _Exchange(self, client, form, options, functools.partial(inner, cast_to, **kwargs))
         exchange.streams = bool(kwargs.get("stream"))
         items = form.history(exchange.body)
         if items is not None:
@@ -70,11 +79,16 @@ class StainlessAdapter(Adapter):
         return arun(steps) if asynchronous else run(steps)
 
 
+def make_adapter(sdk: Sdk) -> StainlessAdapter:
+    """For an SDK that needs only its row in the registry."""
+    return StainlessAdapter(sdk, {sdk.chat_path: CHAT})
+
+
 class _Connection(Connection):
     def __init__(
         self,
+        adapter: StainlessAdapter,
         client: Any,
-        asynchronous: bool,
         path: str,
         form: Format,
         headers: Mapping[str, Any] | None,
@@ -82,7 +96,8 @@ class _Connection(Connection):
     ) -> None:
         self.format = form
         self._client = client
-        self._asynchronous = asynchronous
+        self._module = adapter.sdk.module
+        self._asynchronous = adapter.is_async(client)
         self._path = path
         self.headers = {k: v for k, v in (headers or {}).items() if not k.lower().startswith(_PER_CALL_HEADERS)}
         self.query = query or {}
@@ -97,7 +112,9 @@ class _Connection(Connection):
         send = functools.partial(self._client.post, self._path, cast_to=object, body=body, options=options)
         if not body.get("stream"):
             return (yield Invoke(send, self._asynchronous))  # type: ignore[no-any-return]
-        send = functools.partial(send, stream=True, stream_cls=self._client._default_stream_cls[object])
+        streams = sys.modules[f"{self._module}._streaming"]
+        stream_class = streams.AsyncStream if self._asynchronous else streams.Stream
+        send = functools.partial(send, stream=True, stream_cls=stream_class[object])
         return (yield from read_whole(self.format, (yield Invoke(send, self._asynchronous))))
 
     def probe(self, path: str, body: Json | None, seconds: float) -> Steps[Any]:
@@ -114,11 +131,13 @@ class _Connection(Connection):
 class _Exchange(_Connection, Exchange):
     streams = False
 
-    def __init__(self, client: Any, asynchronous: bool, form: Format, options: Any, inner: Callable[..., Any]) -> None:
-        super().__init__(client, asynchronous, options.url, form, options.headers, options.params)
+    def __init__(
+        self, adapter: StainlessAdapter, client: Any, form: Format, options: Any, inner: Callable[..., Any]
+    ) -> None:
+        super().__init__(adapter, client, options.url, form, options.headers, options.params)
         self._original = options
         self._inner = inner
-        self._headers = options.headers or {}
+        self._sent_headers = options.headers or {}
         own = options.timeout  # Its NOT_GIVEN is false, and None means no limit.
         self.timeout = seconds_of(own if own or own is None else client.timeout)
         self.body = {**options.json_data, **options.extra_json} if options.extra_json else options.json_data
@@ -127,7 +146,7 @@ class _Exchange(_Connection, Exchange):
     def betas(self) -> str:
         if self.format.name != "anthropic":
             return ""
-        headers = (*self._client._custom_headers.items(), *self._headers.items())
+        headers = (*self._client._custom_headers.items(), *self._sent_headers.items())
         return ",".join(value for name, value in headers if name.lower() == "anthropic-beta" and isinstance(value, str))
 
     def send(
@@ -139,7 +158,7 @@ class _Exchange(_Connection, Exchange):
             extra = options.extra_json and {name: body[name] for name in options.extra_json if name in body}
             changes |= {"json_data": body, "extra_json": extra}
         if headers:
-            changes["headers"] = {**self._headers, **headers}
+            changes["headers"] = {**self._sent_headers, **headers}
         if timeout is not None:
             changes["timeout"] = timeout
         vars(options).update(changes)
@@ -163,7 +182,9 @@ class _Exchange(_Connection, Exchange):
                 watcher.see_reply(orjson.loads(content))
             return
         prefix = "a" if self._asynchronous else ""
-        tap = Tap(getattr(response, f"{prefix}iter_bytes")(), decoder_for(response, watcher), watcher)
+        tap = Tap(
+            getattr(response, f"{prefix}iter_bytes")(), decoder_for(response, watcher), watcher, self._asynchronous
+        )
         yield from tap.read_ahead()
         _replace_body(response, prefix, tap)
 

@@ -9,6 +9,10 @@ from makeroom._models.connection import Exchange
 from makeroom._pipeline.call import call
 from makeroom._pipeline.engine import Engine
 from makeroom._pipeline.recorder import Recorder, recorder_for
+from makeroom_adapters._scope import Scope
+
+HANDLED = Scope[bool]("makeroom_handled")
+"""True while the pipeline is sending through a function, so that the clients inside it pass the request on."""
 
 
 @dataclass(frozen=True, slots=True)

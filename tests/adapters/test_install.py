@@ -10,7 +10,7 @@ import pytest
 
 import makeroom
 from makeroom.testing import Provider
-from makeroom_adapters import SDKS, load
+from makeroom_adapters import load
 from tests.frameworks.loopback import (
     CLIENTS,
     STAINLESS,
@@ -23,6 +23,8 @@ from tests.frameworks.loopback import (
     run_python,
     send,
 )
+
+SDKS = ("openai", "anthropic", "ollama")
 
 
 @pytest.fixture

@@ -44,5 +44,12 @@ def test_install_warns_of_an_openai_that_has_no_clients(tmp_path):
 
 @pytest.mark.parametrize("version", ["0.125.0", "1.8.0", "1.14.0"])
 def test_every_layout_of_anthropic_gives_the_core_plain_data(tmp_path, version):
-    tests = ["-q", "-p", "no:cacheprovider", "tests/test_install.py", "-k", "anthropic and (generator or covers)"]
+    tests = [
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        "tests/adapters/test_install.py",
+        "-k",
+        "anthropic and (generator or covers)",
+    ]
     run_with(f"anthropic=={version}", f"import pytest; raise SystemExit(pytest.main({tests}))", tmp_path)

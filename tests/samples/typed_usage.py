@@ -19,6 +19,20 @@ def wrapping_keeps_the_type(messages: list[ChatCompletionMessageParam]) -> None:
     assert_type(makeroom.wrap(Provider().openai()), openai.OpenAI)
 
 
+def a_decorated_function_keeps_its_signature() -> None:
+    @makeroom.wrap
+    def plain(model: str, messages: list[Any]) -> ChatCompletion:
+        raise NotImplementedError
+
+    @makeroom.wrap(context_window=4_096)
+    def configured(model: str, messages: list[Any]) -> ChatCompletion:
+        raise NotImplementedError
+
+    assert_type(plain("any", []), ChatCompletion)
+    assert_type(configured("any", []), ChatCompletion)
+    configured(model="any")  # type: ignore[call-arg]
+
+
 async def results_are_typed(client: openai.AsyncOpenAI, messages: list[ChatCompletionMessageParam]) -> None:
     assert_type(makeroom.compact(client, messages, model="any"), makeroom.Compaction)
     assert_type(await makeroom.acompact(client, messages, model="any"), makeroom.Compaction)
@@ -34,6 +48,6 @@ async def results_are_typed(client: openai.AsyncOpenAI, messages: list[ChatCompl
 def mistakes_are_caught(client: openai.OpenAI) -> None:
     """Strict mode reports an ignore that is not needed."""
     makeroom.warp(client)  # type: ignore[attr-defined]
-    makeroom.wrap(client, {"auto": False})  # type: ignore[arg-type]
+    makeroom.wrap(client, {"auto": False})  # type: ignore[call-overload]
     makeroom.compact(client, [])  # type: ignore[call-arg]
     makeroom.register_signature("too big", kind="tokens")  # type: ignore[arg-type]

@@ -1,32 +1,46 @@
 """`wrap`, `install` and `status`."""
 
-import importlib.util
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar, overload
 
+from makeroom._api.repeated_wraps import RepeatedWraps
 from makeroom._base.errors import SettingsError, UnsupportedClientError
 from makeroom._events.events import Status
-from makeroom._events.reporter import log
 from makeroom._pipeline.engine import Engine
 from makeroom._pipeline.recorder import Recorder
 from makeroom._settings.settings import Settings
-from makeroom_adapters import SDKS, adapter_for, connection_to, load
-from makeroom_adapters._base import Adapter
+from makeroom_adapters import adapter_for, connection_to
+from makeroom_adapters._installing import Installation
 from makeroom_adapters._wrapping import Wrapping
 
 Client = TypeVar("Client")
 
-_installed: list[Adapter] = []
+_NO_CLIENT: Any = object()
+_installation = Installation()
+_repeated_wraps = RepeatedWraps()
 
 
-def wrap(client: Client, settings: Settings | None = None, /, **overrides: Any) -> Client:
-    """Return a client of the same type whose conversations never overflow. `client` itself is not changed.
+@overload
+def wrap(settings: Settings = ..., /, **overrides: Any) -> Callable[[Client], Client]: ...
+@overload
+def wrap(client: Client, settings: Settings | None = None, /, **overrides: Any) -> Client: ...
+def wrap(client: Any = _NO_CLIENT, settings: Settings | None = None, /, **overrides: Any) -> Any:
+    """Return a client or function like this one, whose conversations never overflow. `client` is not changed.
 
-    Wrapping a wrapped client replaces its wrapping. Its settings stay unless new ones are given.
+    Wrapping a wrapped client changes the settings that are given, and shares its store, windows and totals.
+    With settings alone, it returns a decorator.
     """
+    if client is _NO_CLIENT or (isinstance(client, Settings) and settings is None):
+        chosen = None if client is _NO_CLIENT else client
+        return lambda function: wrap(function, chosen, **overrides)
     adapter = adapter_for(client)
     current = adapter.own_wrapping(client)
-    wrapping = Wrapping(_engine(current, settings, overrides), current.bound if current else None)
-    return adapter.wrap(client, wrapping)  # type: ignore[no-any-return]
+    wanted = _settings(current, settings, overrides)
+    if current:
+        return adapter.wrap(client, Wrapping(_changed(current.engine, wanted), current.bound))
+    if wanted.store is None:
+        _repeated_wraps.notice(adapter.connect(client).server, adapter.key_of(client))
+    return adapter.wrap(client, Wrapping(Engine(wanted, connection_to)))
 
 
 def bound_to(client: Client, recorder: Recorder) -> Client:
@@ -42,50 +56,35 @@ def recorder_of(client: object) -> Recorder | None:
 
 def install(settings: Settings | None = None, /, **overrides: Any) -> None:
     """Do what `wrap` does for every client in the process, made before or after. A wrapped one keeps its settings."""
-    current = _installed[0].installed if _installed else None
-    engine = _engine(current, Settings() if settings is None else settings, overrides)
-    adapters = []
-    for adapter in (load(sdk) for sdk in SDKS if importlib.util.find_spec(sdk)):
-        try:
-            adapter.check_version()
-        except UnsupportedClientError as error:
-            log.warning("%s", error)
-        else:
-            adapters.append(adapter)
-    if not adapters:
-        raise UnsupportedClientError("no supported version of openai, anthropic or ollama is installed")
-    _installed[:] = adapters
-    for adapter in adapters:
-        adapter.install(Wrapping(engine))
+    current, wanted = _installation.wrapping, _settings(None, settings, overrides)
+    # With the same settings the engine is kept, so that running a notebook's cell again forgets nothing.
+    unchanged = current and current.engine.settings == wanted
+    _installation.start(current if current and unchanged else Wrapping(Engine(wanted, connection_to)))
 
 
 def uninstall() -> None:
     """Undo `install`."""
-    while _installed:
-        _installed.pop().uninstall()
+    _installation.stop()
 
 
 def is_installed() -> bool:
-    return bool(_installed)
+    return _installation.wrapping is not None
 
 
 def status(client: object = None) -> Status:
     """The totals of a wrapped client, or with no client, those of `install`."""
-    if client is None and not _installed:
+    if client is not None:
+        engine = engine_of(client)
+    elif _installation.wrapping:
+        engine = _installation.wrapping.engine
+    else:
         raise UnsupportedClientError("status() needs a wrapped client, or makeroom.install() first")
-    installed = _installed[0].installed if client is None else None
-    engine = installed.engine if installed else engine_of(client)
     return engine.tally.status(engine.windows())
 
 
 def find_engine(client: object) -> Engine | None:
     wrapping = _find_wrapping(client)
     return wrapping.engine if wrapping else None
-
-
-def _find_wrapping(client: object) -> Wrapping | None:
-    adapter = adapter_for(client)
-    return adapter.own_wrapping(client) or adapter.installed
 
 
 def engine_of(client: object) -> Engine:
@@ -95,10 +94,17 @@ def engine_of(client: object) -> Engine:
     return engine
 
 
-def _engine(current: Wrapping | None, settings: Settings | None, overrides: dict[str, Any]) -> Engine:
-    """The current engine is kept if the settings are the same, so that re-running a cell forgets nothing."""
+def _find_wrapping(client: object) -> Wrapping | None:
+    adapter = adapter_for(client)
+    return adapter.own_wrapping(client) or adapter.installed
+
+
+def _settings(current: Wrapping | None, settings: Settings | None, overrides: dict[str, Any]) -> Settings:
     if settings is not None and not isinstance(settings, Settings):
         raise SettingsError(f"settings must be a makeroom.Settings, not {type(settings).__name__}; or use keywords")
     base = settings or (current.engine.settings if current else None)
-    wanted = base.replace(**overrides) if base else Settings(**overrides)
-    return current.engine if current and current.engine.settings == wanted else Engine(wanted, connection_to)
+    return base.replace(**overrides) if base else Settings(**overrides)
+
+
+def _changed(engine: Engine, settings: Settings) -> Engine:
+    return engine if engine.settings == settings else Engine(settings, connection_to)

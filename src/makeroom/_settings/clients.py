@@ -1,6 +1,6 @@
 """The clients that a setting can name, in place of an SDK's object."""
 
-NAMED_CLIENTS = ("openai", "anthropic", "ollama", "openrouter")
+from makeroom._base.sdks import NAMED_CLIENTS
 
 
 def split_model(text: str) -> tuple[str | None, str]:

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from makeroom._base.errors import SettingsError
-from makeroom._settings.clients import NAMED_CLIENTS, split_model
+from makeroom._base.sdks import NAMED_CLIENTS
+from makeroom._settings.clients import split_model
 
 SettingsT = TypeVar("SettingsT", bound=BaseModel)
 

@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from makeroom._base.errors import SettingsError
-from makeroom._settings.clients import NAMED_CLIENTS
+from makeroom._base.sdks import NAMED_CLIENTS
 
 SMALLEST_WINDOW = 128
 
@@ -27,7 +27,7 @@ _SIZE = re.compile(r"(\d{1,18}(?:\.\d+)?)\s*(?:([kmgt])(?:i?b)?|b)?")
 
 
 def _check_client(client: Any) -> Any:
-    if isinstance(client, str | int | float | list | tuple | dict) and client not in NAMED_CLIENTS:
+    if isinstance(client, str | int | float | list | tuple | dict) and client not in tuple(NAMED_CLIENTS):
         raise ValueError(f"expected a client or one of {', '.join(NAMED_CLIENTS)}")
     return client
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from importlib import metadata
 from pathlib import Path
 
+from makeroom._base.sdks import MODEL_SPECS
 from makeroom._formats import FORMATS
 
-_MODELS = "ollama/NAME, openai/NAME, anthropic/NAME or openrouter/NAME"
 _CONFIG = "a makeroom.toml, pyproject.toml or openclaw.json"
 
 
@@ -30,13 +30,13 @@ def _subcommands(parser: ArgumentParser, name: str) -> Callable[[str, str], Argu
 
 
 def _demo(parser: ArgumentParser) -> None:
-    parser.add_argument("-m", "--model", help=f"run it for real, on a few thousand tokens: {_MODELS}")
+    parser.add_argument("-m", "--model", help=f"run it for real, on a few thousand tokens: {MODEL_SPECS}")
 
 
 def _compact(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a message list or request body, as JSON or JSONL; - reads standard input")
-    add("-m", "--model", help=f"the summariser: {_MODELS} (default: a digest, made with no model)")
+    add("-m", "--model", help=f"the summariser: {MODEL_SPECS} (default: a digest, made with no model)")
     add("--focus", metavar="TEXT", help="what the summariser should concentrate on; needs --model")
     add("--keep-recent-tokens", type=_whole_number, metavar="N", help="keep about this much of the end verbatim")
     add("-o", "--output", type=Path, metavar="FILE", help="write here (default: standard output)")
@@ -47,7 +47,7 @@ def _compact(parser: ArgumentParser) -> None:
 
 def _chat(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("-m", "--model", required=True, help=_MODELS)
+    add("-m", "--model", required=True, help=MODEL_SPECS)
     add("-s", "--session", metavar="KEY", help="the session to resume or start (default: one named after the model)")
     add("--system", metavar="TEXT", help="the system prompt")
     add("--context-window", type=_whole_number, metavar="N", help="compact to fit this; also Ollama's num_ctx")

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from makeroom._base.json import Json
+from makeroom._base.sdks import NAMED_CLIENTS
 from makeroom._models.connection import PURPOSE_HEADER
 from makeroom._overflow.classify import classify
 from makeroom._settings.settings import Settings
@@ -16,7 +17,6 @@ from makeroom.cli._models import Model, connect, error_text
 from makeroom.cli._progress import Progress
 from makeroom.cli._terminal import say
 from makeroom.testing import Provider, Request
-from makeroom_adapters import SDKS
 
 WINDOW = 2_048
 _SUMMARY = "The user is planning a team's week in Lisbon. The assistant suggested meals, workshops, walks and evenings."
@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _simulated(messages: list[Json]) -> None:
-    sdk = next((sdk for sdk in SDKS if find_spec(sdk)), None)
+    sdk = next((named.sdk for named in NAMED_CLIENTS.values() if find_spec(named.sdk)), None)
     if sdk is None:
         raise CommandError(f"the demo needs one of the SDKs that makeroom wraps. Run: {install_command('openai')}")
     model = Model(sdk, "simulated", getattr(Provider(WINDOW, reply=_scripted_reply, summary=_SUMMARY), sdk)())

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from makeroom._api.wrapping import wrap
 from makeroom._base.errors import MakeroomError
 from makeroom._base.json import Json, field
+from makeroom._base.sdks import MODEL_SPECS, NAMED_CLIENTS
 from makeroom._events.reporter import describe
 from makeroom._formats import Format
 from makeroom._settings.clients import split_model
@@ -19,7 +20,6 @@ from makeroom.cli._failure import CommandError, require
 from makeroom.cli._terminal import excerpt
 from makeroom_adapters import adapter_for, connection_to, named_client
 
-_KEYS = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY", "openrouter": "OPENROUTER_API_KEY"}
 _OTHER_WAYS_IN = {"openai": "OPENAI_BASE_URL", "anthropic": "ANTHROPIC_AUTH_TOKEN"}
 _ANTHROPIC_OUTPUT = 4_096
 _DETAIL_CHARS = 300
@@ -72,7 +72,7 @@ class Model:
             advice = "Start it with `ollama serve`, or set OLLAMA_HOST" if local else self._address_advice
             return f"cannot reach {self._server}. {advice}"
         if "(401)" in failure:
-            return f"{self._server} refused the key. Check {_KEYS.get(self.provider, 'OLLAMA_API_KEY')}"
+            return f"{self._server} refused the key. Check {NAMED_CLIENTS[self.provider].key_variable}"
         if "(404)" in failure:
             advice = f"Run: ollama pull {self.name}" if local else f"Check the name{said}"
             return f"{self._server} has no model {self.name!r}. {advice}"
@@ -90,14 +90,13 @@ class Model:
 
 
 def sdk_for(spec: str) -> str:
-    provider = _split(spec)[0]
-    return "openai" if provider == "openrouter" else provider
+    return NAMED_CLIENTS[_split(spec)[0]].sdk
 
 
 def _split(spec: str) -> tuple[str, str]:
     provider, name = split_model(spec)
     if provider is None:
-        raise CommandError(f"--model {spec!r}: expected ollama/NAME, openai/NAME, anthropic/NAME or openrouter/NAME")
+        raise CommandError(f"--model {spec!r}: expected {MODEL_SPECS}")
     return provider, name
 
 
@@ -105,10 +104,11 @@ def connect(spec: str, num_ctx: int | None = None) -> Model:
     """Builds the client from the environment. Nothing is sent."""
     provider, name = _split(spec)
     require(f"{provider}/…", sdk_for(spec))
-    if provider == "ollama" or os.environ.get(_KEYS[provider]):
+    key = NAMED_CLIENTS[provider].key_variable
+    if provider == "ollama" or os.environ.get(key):
         return Model(provider, name, named_client(provider), num_ctx)
-    if not os.environ.get(_OTHER_WAYS_IN.get(provider, _KEYS[provider])):
-        raise CommandError(f"{spec} needs a key: set {_KEYS[provider]}")
+    if not os.environ.get(_OTHER_WAYS_IN.get(provider, key)):
+        raise CommandError(f"{spec} needs a key: set {key}")
     return Model(provider, name, _keyless_openai() if provider == "openai" else named_client(provider))
 
 

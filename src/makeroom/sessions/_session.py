@@ -181,7 +181,7 @@ class Session(Readable, Generic[Client]):
     def _target(self, context: Context) -> ModelEndpoint:
         adapter, form = adapter_for(self._client), FORMATS[context.format]
         if form not in adapter.formats:
-            raise UnsupportedClientError(f"this session is in the {form.name} format, which {adapter.sdk} cannot send")
+            raise UnsupportedClientError(f"this session is in the {form.name} format, which {adapter.name} cannot send")
         return ModelEndpoint(self._engine, adapter.connect(self._client, form), context.model, context.options)
 
 

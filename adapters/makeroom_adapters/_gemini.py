@@ -1,0 +1,191 @@
+"""Google's google-genai, for the Gemini API and Vertex AI.
+
+Every way of generating content, chats and automatic function calling included, ends in one of four methods of the
+client's inner `BaseApiClient`, which are handed the request's JSON body.
+"""
+
+import copy
+import functools
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import orjson
+import wrapt
+from google.genai import _api_client, _transformers, types
+from google.genai.client import AsyncClient, Client
+
+from makeroom._base.json import Json
+from makeroom._base.sdks import Sdk
+from makeroom._base.steps import Invoke, Steps, arun, run
+from makeroom._formats import GEMINI, Format
+from makeroom._models.connection import PURPOSE_HEADER, Connection, Exchange, ReplyWatcher, Sent
+from makeroom_adapters._base import SdkAdapter, Seam
+from makeroom_adapters._tap import Tap, lazy_stream
+from makeroom_adapters._wrapping import HANDLED, Wrapping
+
+_METHODS = ("request", "request_streamed", "async_request", "async_request_streamed")
+_ROUTE = re.compile(r"(?:(?:publishers/google/)?models/)?(?P<model>.+):(?:generate|streamGenerate)Content(?:\?.*)?")
+_MILLISECONDS = 1_000
+
+
+class _Gemini(SdkAdapter):
+    formats = (GEMINI,)
+
+    def accepts(self, client: Any) -> bool:
+        return isinstance(client, Client | AsyncClient)
+
+    def seams(self) -> list[Seam]:
+        return [Seam(_api_client.BaseApiClient, name) for name in _METHODS]
+
+    def hooked(self, client: Any, inner: Callable[..., Any], args: Sequence[Any], kwargs: Json) -> Any:
+        return _intercept(self.installed, client, inner, *args, **kwargs)
+
+    def key_of(self, client: Any) -> object:
+        return client._api_client.api_key or client._api_client.project
+
+    def own_wrapping(self, client: Any) -> Wrapping | None:
+        api = client.models._api_client
+        return api._self_wrapping if type(api) is _WrappedApi else None
+
+    def wrap(self, client: Any, wrapping: Wrapping) -> Any:
+        """A shallow copy whose `models`, and so its chats, send through a stand-in for the inner client."""
+        twin: Any = object.__new__(_never_closing(client.__class__))
+        vars(twin).update(vars(client), _models=copy.copy(client.models))
+        twin.models._api_client = _WrappedApi(client, wrapping)
+        if isinstance(client, Client):
+            twin._aio = self.wrap(client.aio, wrapping)
+            twin.aio.models._api_client = twin.models._api_client
+        return twin
+
+    def connect(
+        self,
+        client: Any,
+        form: Format | None = None,
+        headers: Mapping[str, Any] | None = None,
+        query: Mapping[str, Any] | None = None,
+    ) -> Connection:
+        options = types.HttpOptions(**{**(query or {}), "headers": dict(headers or {})})
+        return _Connection(client._api_client, isinstance(client, AsyncClient), options)
+
+
+def make_adapter(sdk: Sdk) -> SdkAdapter:
+    return _Gemini(sdk)
+
+
+@functools.cache
+def _never_closing(cls: type) -> type:
+    """A client closes its connections when it is collected. A copy must leave that to the original."""
+    if getattr(cls, "__del__", _leave_open) is _leave_open:
+        return cls
+    return type(cls.__name__, (cls,), {"__del__": _leave_open, "__module__": cls.__module__})
+
+
+def _leave_open(client: object) -> None:
+    pass
+
+
+class _WrappedApi(wrapt.BaseObjectProxy[Any]):
+    def __init__(self, client: Any, wrapping: Wrapping) -> None:
+        super().__init__(client._api_client)
+        self._self_client = client  # It stays open for as long as it is held.
+        self._self_wrapping = wrapping
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(self.__wrapped__, name)
+        if name not in _METHODS:
+            return value
+        return functools.partial(_intercept, self._self_wrapping, self.__wrapped__, value)
+
+
+def _intercept(
+    wrapping: Wrapping | None,
+    api: Any,
+    inner: Callable[..., Any],
+    http_method: str,
+    path: str,
+    request_dict: Json,
+    http_options: Any = None,
+) -> Any:
+    route = _ROUTE.fullmatch(path)
+    items = GEMINI.history(request_dict) if route and wrapping and not HANDLED.get() else None
+    if not (wrapping and route and items):
+        return inner(http_method, path, request_dict, http_options)
+    asynchronous, streams = inner.__name__.startswith("async"), ":stream" in path
+    options = types.HttpOptions.model_validate(http_options or {})
+    body = {name: value for name, value in request_dict.items() if name[0] != "_"} | {"model": route["model"]}
+    exchange = _Exchange(api, asynchronous, options, body, functools.partial(inner, http_method, path), streams)
+    steps = wrapping.call(exchange, items)
+    if asynchronous:
+        return arun(steps)
+    return lazy_stream(steps) if streams else run(steps)
+
+
+class _Connection(Connection):
+    """Its `query` holds the call's own HTTP options, which may name another server."""
+
+    format = GEMINI
+
+    def __init__(self, api: Any, asynchronous: bool, options: types.HttpOptions) -> None:
+        self._api = api
+        self._asynchronous = asynchronous
+        self._options = options
+        self.headers = options.headers or {}
+        self.query = options.model_dump(include={"base_url", "api_version", "extra_body"}, exclude_none=True)
+
+    @property
+    def server(self) -> str:
+        return str(self._options.base_url or self._api._http_options.base_url)
+
+    def post(self, body: Json, purpose: str, seconds: float) -> Steps[Json]:
+        path = f"{_transformers.t_model(self._api, body['model'])}:generateContent"
+        options = self._within(seconds).model_copy(update={"headers": {**self.headers, PURPOSE_HEADER: purpose}})
+        request = self._api.async_request if self._asynchronous else self._api.request
+        with HANDLED.holding(True):
+            response = yield Invoke(lambda: request("post", path, _on_the_wire(body), options), self._asynchronous)
+        return _read(response)
+
+    def probe(self, path: str, body: Json | None, seconds: float) -> Steps[Any]:
+        """Ollama does not speak this format, so there is nothing to ask."""
+        yield from ()
+
+    def _within(self, seconds: float | None) -> types.HttpOptions:
+        if seconds is None:
+            return self._options
+        return self._options.model_copy(update={"timeout": math.ceil(seconds * _MILLISECONDS)})
+
+
+class _Exchange(_Connection, Exchange):
+    def __init__(
+        self, api: Any, asynchronous: bool, options: Any, body: Json, inner: Callable[..., Any], streams: bool
+    ) -> None:
+        super().__init__(api, asynchronous, options)
+        self.body = body
+        self._inner = inner
+        self._streams = streams
+        milliseconds = options.timeout or api._http_options.timeout
+        self.timeout = milliseconds / _MILLISECONDS if milliseconds else None
+
+    def send(
+        self, body: Json, headers: Mapping[str, str], watcher: ReplyWatcher, timeout: float | None = None
+    ) -> Steps[Sent]:
+        with HANDLED.holding(True):
+            result = yield Invoke(lambda: self._inner(_on_the_wire(body), self._within(timeout)), self._asynchronous)
+        if not self._streams:
+            watcher.see_reply(_read(result))
+            return Sent(result)
+        tap = Tap(result, lambda chunk: [_read(chunk)], watcher, self._asynchronous)
+        yield from tap.read_ahead()
+        if tap.failure:
+            watcher.see_event({"error": tap.failure})
+        return Sent(tap.replay(), tap.closing, tap.failure.add_note if tap.failure else None)
+
+
+def _on_the_wire(body: Json) -> Json:
+    """The model is named by the path."""
+    return {name: value for name, value in body.items() if name != "model"}
+
+
+def _read(response: Any) -> Json:
+    return orjson.loads(response.body or "{}")  # type: ignore[no-any-return]
