@@ -69,7 +69,8 @@ _ASSIGNMENT = re.compile(
     rf"|{'|'.join(_WIDE_NAME_STEMS)})"
     r"|(?P<token>secret|token|auth(?:orization)?|credentials?|sig(?:nature)?)|key)"
     r"(?:[_-]?(?:base|value|string|data|prod|production|dev|test|staging|live|old|new|\d{1,2}))?"
-    r"(?:(?P<sign>\\*[\"'`*\]]{0,2}[ \t]{0,20}(?::=|=>|[=:：](?![=:]))\*{0,2}|>|\\*\", ?\\*\"value\\*\": ?|\n *value:)"
+    r"(?:(?P<sign>\\*[\"'`*\]]{0,2}[ \t]{0,20}(?::=|=>|[=:：](?![=:]))\*{0,2}|>|\\*\", ?\\*\"value\\*\": ?|\n *value:"
+    r"|s:| for(?: [\w.@'-]{1,40}){1,3}:|:\r?\n(?= *[^\s:]*\d[^\s:]*(?:\n|\Z)))"
     r"|(?P<verb>(?: (?:for|to|of|on|at)(?: [\w.@'-]{1,40}){1,4}?)?(?:'s| is| was| to| ist| lautet| es| est)"
     r"(?: now| still| actually| set to)?:?(?= )|是|为|は|는)|(?= ))"
     r"[ \t]{0,20}(?:(?:bearer|basic|token|bot) )?"
@@ -82,6 +83,7 @@ _END_OF_FIELD = re.compile(r"[&;,](?=[\w-]+=)")
 _ENDS_LINE = re.compile(r"[.,]? |[.\"']|\r?\n|\\|\Z|[;&]\w|</")
 _WORD = re.compile(r"[^\W\d]+(?:[-'][^\W\d]+)*[?!]?")
 _REST_OF_VALUE = re.compile(r"[\w.+/=%~-]*[\w+/=]", re.ASCII)
+_MORE_WORDS = re.compile(r"(?: [a-z]+){1,11}(?=\.?(?:\n|\Z))")
 _CHANGE = re.compile(r"(?i)(?:set|chang|updat)\w* (?:\S+ ){0,3}\Z")
 _DIGIT = re.compile(r"\d")
 _HUMP = re.compile(r"[a-z][A-Z]")
@@ -209,6 +211,8 @@ def _secret_value(text: str, match: re.Match[str]) -> Span | None:
     rest = (
         _REST_OF_VALUE.match(text, end) if group == "bare" else None
     )  # The pattern reads only the start of a long one.
+    if group == "bare" and match["password"] and (match["sign"] == ":" or "phrase" in match["password"].lower()):
+        rest = rest or (_MORE_WORDS.match(text, end) if is_wordlike(value) else None)
     return start, rest.end() if rest else end
 
 

@@ -20,7 +20,8 @@ _KEPT_SHARE = 1 / 3
 _ALWAYS_KEPT_CHARS = 2_000
 _GAP_MARK = "[…]"
 _TASK_SHARE = 0.4
-_DOUBTFUL_SHARE = 0.2
+_DOUBTFUL_SHARE = 0.15
+_OPENING_MESSAGES = 3  # The first is often a greeting, and the next few set the terms.
 _OPENING_SHARE = 0.25
 _STEPS_OF_A_TASK = 3
 _TASK_FADING = 0.7  # For each later message that could be a task.
@@ -55,7 +56,8 @@ class Quotes:
         }
         self._costs = {place: count(piece.text) for place, piece in self._pieces.items()}
         self._gap_cost = count(_GAP_MARK)
-        self._in_sight = {at for at, said in enumerate(pool) if visible and f"\n{said.text}\n" in f"\n{visible}\n"}
+        lines = f"\n{visible}\n"
+        self._in_sight = {at for at, said in enumerate(pool) if visible and f"\n{said.text}\n" in lines}
         self._chosen: dict[int, set[int]] = {}
         self.size = 0.0
 
@@ -67,7 +69,9 @@ class Quotes:
             self._take_ends(task, budget * _TASK_SHARE)
         scored = sorted((place for place, piece in self._pieces.items() if piece.score >= LIKELY), key=self._rank)
         self._take_each((place for place in scored if self._pieces[place].score >= CONFIDENT), budget)
-        self._take_ends(0, min(self.size + budget * _OPENING_SHARE, budget))
+        for_opening = min(self.size + budget * _OPENING_SHARE, budget)
+        for at in range(_OPENING_MESSAGES):
+            self._take_ends(at, for_opening)
         # Of equal doubtful ones the earliest, since people set their terms at the start.
         likely = sorted(scored, key=lambda place: (-self._pieces[place].score, place))
         self._take_each(likely, min(self.size + budget * _DOUBTFUL_SHARE, budget))

@@ -2,7 +2,9 @@
 
 import re
 import zlib
+from bisect import bisect
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain
 
 from makeroom._events.reporter import Reporter
 from makeroom._settings.settings import Settings
@@ -69,14 +71,17 @@ class Redactor:
     def _remove_recognised(self, texts: Sequence[str]) -> list[str]:
         from makeroom._extract.credentials import blank_out, find_credentials  # Most processes never need it.
 
-        # One search of everything is much faster than one for each text, and nearly always finds nothing.
-        if len(texts) > 1 and not find_credentials("\n".join(texts)):
-            return list(texts)
-        cleaned = []
-        for text in texts:
-            spans = find_credentials(text)
-            self._learn(line for start, end in spans for line in text[start:end].splitlines())
-            cleaned.append(blank_out(text, spans))
+        suspects: Iterable[int] = range(len(texts))
+        if len(texts) > 1:  # One search of everything is much faster than one for each text.
+            starts = list(accumulate((len(text) + 1 for text in texts[:-1]), initial=0))
+            spans = find_credentials("\n".join(texts))
+            reaches = (range(bisect(starts, start) - 1, bisect(starts, end)) for start, end in spans)
+            suspects = sorted(set(chain.from_iterable(reaches)))
+        cleaned = list(texts)
+        for at in suspects:
+            spans = find_credentials(texts[at])
+            self._learn(line for start, end in spans for line in texts[at][start:end].splitlines())
+            cleaned[at] = blank_out(texts[at], spans)
         return cleaned
 
     def _apply_own_function(self, text: str) -> str:

@@ -113,14 +113,6 @@ GENERIC_OBJECT = (
     rf"|up|hate|only|no) ){KIND}(?! (?:to|from|of|for|in) (?:the|this|that)\b| from \w+(?: \w+)? to | about "
     r"| (?:are|is) (?:\w+er than|higher|lower)| \w+[^e]ed\b)"
 )
-_THIS_TIME = (
-    r"(?:for|on|in|with|to|into) (?:this|that)(?: one)?\W*$|this (?:time|one|once)|right now|soon|asap|just yet|yet"
-    r"|today|tomorrow|tonight|the (?:above|following)|below\W*$|^try again|within that"
-)
-_ERRAND = (
-    r"i(?:'m| am| was) (?:\w+ )?(?:trying|looking|hoping|planning|going) (?:to(?! need)|for)"
-    r"|i(?:'d like| would like| want| need) to (?:use|know how|change|cancel|book|pay)"
-)
 _ONE_PRODUCT = (
     r"(?!.* for (?:any|every|each))(?:write|draft|create|generate|compose|give|make|send|find|build|show|tell|suggest"
     r"|recommend)(?: me| us)? "
@@ -136,8 +128,6 @@ SIGNS = (
     (_OCCASIONS, 2.5),
     (_MANNER, 2.0),
     (_UNIVERSAL, 1.0),
-    (_THIS_TIME, -1.5),
-    (_ERRAND, -3.0),
     (_ONE_PRODUCT, -2.5),
     (_DEAL, -2.0),
 )

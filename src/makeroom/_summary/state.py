@@ -101,7 +101,7 @@ class SummaryState:
 
         The task and the instructions are served first, then the prose and the values, then the user's other words.
         """
-        quotes = Quotes(self.said, count, count(write_quote("") + "\n"), visible)
+        quotes = Quotes(self.said, count, count(write_quote("", noted=True) + "\n"), visible)
         room = budget - count(write_frame(Sections(quotes=[""] if self.said else [])))
         quotes.take_essentials(room * _ESSENTIAL_QUOTES_SHARE)
         share = _DIGEST_SHARE if is_bare_digest(self.summary) else _PROSE_SHARE
