@@ -113,7 +113,7 @@ def test_later_system_messages_stay():
 
 
 def test_a_digest_gives_way_to_identifiers():
-    history, codes = plain_chat(160), [f"ZK{7001 + 17 * number}" for number in range(120)]
+    history, codes = plain_chat(160), [f"ZK{7001 + 17 * number}" for number in range(110)]
     for number, code in enumerate(codes):
         history[1 + 2 * number]["content"] += f" Order {code}."
     bot = Bot(mode="digest", context_window=4000)

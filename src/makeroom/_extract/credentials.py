@@ -208,11 +208,11 @@ def _secret_value(text: str, match: re.Match[str]) -> Span | None:
     if not is_secret(value, before, match):
         return None
     end = start + len(value)
-    rest = (
-        _REST_OF_VALUE.match(text, end) if group == "bare" else None
-    )  # The pattern reads only the start of a long one.
-    if group == "bare" and match["password"] and (match["sign"] == ":" or "phrase" in match["password"].lower()):
-        rest = rest or (_MORE_WORDS.match(text, end) if is_wordlike(value) else None)
+    if group != "bare":
+        return start, end
+    # A password may be several words, and of any long value only the start was read.
+    may_be_phrase = match["password"] and (match["sign"] == ":" or "phrase" in match["password"].lower())
+    rest = (_MORE_WORDS if may_be_phrase and is_wordlike(value) else _REST_OF_VALUE).match(text, end)
     return start, rest.end() if rest else end
 
 

@@ -1,6 +1,6 @@
 """Chooses which of the user's words to quote, when not all of them fit."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
@@ -172,11 +172,9 @@ class Quotes:
     def _sequels(self, place: Place) -> Iterator[Place]:
         """What may change a piece: later words on its subject. For an instruction, also a reply or a withdrawal."""
         at, score = place[0], self._pieces[place].score
-        shared: dict[Place, float] = defaultdict(float)
-        for stem in stems(self._pieces[place].text):
-            for other in self._rare_uses.get(stem, ()):
-                if other[0] > at:
-                    shared[other] += 1 / len(stems(self._pieces[other].text))
+        uses = (other for stem in stems(self._pieces[place].text) for other in self._rare_uses.get(stem, ()))
+        counts = Counter(other for other in uses if other[0] > at)
+        shared = {other: count / len(stems(self._pieces[other].text)) for other, count in sorted(counts.items())}
         least = _SHARED_WITH_RULE if score >= CONFIDENT else _SHARED_WITH_REMARK
         related = sorted((other for other in shared if shared[other] >= least), key=shared.__getitem__, reverse=True)
         for other in related[:_MOST_SEQUELS]:

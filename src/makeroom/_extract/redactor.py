@@ -52,7 +52,8 @@ class Redactor:
 
         whole = "\n".join(texts)
         if self._earlier_marks:
-            self._learn(word for word in _words(whole) if _mark(word) in self._earlier_marks and not is_wordlike(word))
+            marked = sorted(word for word in _words(whole) if _mark(word) in self._earlier_marks)
+            self._learn(word for word in marked if not is_wordlike(word))
         for secret in sorted(self._secrets, key=len, reverse=True):
             uses = whole.count(secret)
             if uses and (uses <= _MOST_USES_OF_A_WORD or not is_wordlike(secret)):
