@@ -3,16 +3,14 @@
 An SDK's adapter is imported only once the program has imported that SDK.
 """
 
-import functools
 import importlib
-import inspect
 import os
 from typing import Any
 
 from makeroom._base.errors import UnsupportedClientError
 from makeroom._base.sdks import NAMED_CLIENTS, SDKS, either
 from makeroom._models.connection import Connection
-from makeroom_adapters._base import Adapter, SdkAdapter
+from makeroom_adapters._base import Adapter, SdkAdapter, behind_partials
 
 _loaded: dict[str, SdkAdapter] = {}
 
@@ -67,9 +65,8 @@ def named_client(name: str) -> Any:
 
 def _sdks_behind(client: Any) -> list[str]:
     """The SDKs that define a function, or a client's class or one of its bases."""
-    while isinstance(client, functools.partial):
-        client = client.func
-    homes = [client] if inspect.isroutine(client) else client.__class__.__mro__
+    client = behind_partials(client)
+    homes = [client] if hasattr(client, "__qualname__") else client.__class__.__mro__
     modules = [f"{getattr(home, '__module__', '')}." for home in homes]
     return [sdk for sdk in SDKS if any(module.startswith(f"{sdk}.") for module in modules)]
 
@@ -77,7 +74,7 @@ def _sdks_behind(client: Any) -> list[str]:
 def _refusal(client: Any, adapters: list[SdkAdapter]) -> str:
     if isinstance(client, type):
         what = f"the class {client.__name__}"
-    elif inspect.isroutine(client):
+    elif hasattr(client, "__qualname__"):
         what = f"{client.__qualname__}()"
     else:
         what = f"a {type(client).__module__}.{type(client).__qualname__}".replace("builtins.", "")

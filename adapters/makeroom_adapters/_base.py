@@ -1,6 +1,7 @@
 """What an adapter does: wrap one client, connect to its server, and for an SDK, hook every client at once."""
 
 import contextlib
+import functools
 import re
 import sys
 import weakref
@@ -123,6 +124,12 @@ def wrapper_of(layer: Any) -> Any:
     # A proxy around one would pass `isinstance`.
     is_wrapper = issubclass(type(layer), wrapt.FunctionWrapper | wrapt.BoundFunctionWrapper)
     return layer._self_wrapper if is_wrapper else None
+
+
+def behind_partials(function: Any) -> Any:
+    while isinstance(function, functools.partial):
+        function = function.func
+    return function
 
 
 def seconds_of(timeout: Any) -> float | None:

@@ -43,8 +43,8 @@ class ChatFunction:
         while isinstance(function, functools.partial):
             self.defaults = function.keywords | self.defaults
             function = function.func
-        function = function if inspect.isroutine(function) else type(function).__call__
-        layers = (function, inspect.unwrap(function))
+        function = function if hasattr(function, "__qualname__") else function.__class__.__call__
+        layers = (self.function, function, inspect.unwrap(function))
         self._name = f"{function.__module__}.{function.__qualname__}"
         self.generates = inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
         self.asynchronous = inspect.isasyncgenfunction(function) or any(map(inspect.iscoroutinefunction, layers))

@@ -22,6 +22,7 @@ from makeroom._base.steps import Invoke, Steps, arun, run
 from makeroom._formats import GEMINI, Format
 from makeroom._models.connection import PURPOSE_HEADER, Connection, Exchange, ReplyWatcher, Sent
 from makeroom_adapters._base import SdkAdapter, Seam
+from makeroom_adapters._patches import lending, lent_to
 from makeroom_adapters._tap import Tap, lazy_stream
 from makeroom_adapters._wrapping import HANDLED, Wrapping
 
@@ -40,7 +41,7 @@ class _Gemini(SdkAdapter):
         return [Seam(_api_client.BaseApiClient, name) for name in _METHODS]
 
     def hooked(self, client: Any, inner: Callable[..., Any], args: Sequence[Any], kwargs: Json) -> Any:
-        return _intercept(self.installed, client, inner, *args, **kwargs)
+        return _intercept(lent_to(client) or self.installed, client, inner, *args, **kwargs)
 
     def key_of(self, client: Any) -> object:
         return client._api_client.api_key or client._api_client.project
@@ -53,10 +54,14 @@ class _Gemini(SdkAdapter):
         """A shallow copy whose `models`, and so its chats, send through a stand-in for the inner client."""
         twin: Any = object.__new__(_never_closing(client.__class__))
         vars(twin).update(vars(client), _models=copy.copy(client.models))
-        twin.models._api_client = _WrappedApi(client, wrapping)
+        twin.models._api_client = api = _WrappedApi(client, wrapping)
+        for name, patch in vars(client.models).items():
+            if name.startswith("generate_content"):  # Such as a tracing wrapper, which calls the original client.
+                vars(twin.models)[name] = lending(patch, client.models._api_client, api, wrapping)
+                self.keep_hooks_for(vars(twin.models)[name])
         if isinstance(client, Client):
             twin._aio = self.wrap(client.aio, wrapping)
-            twin.aio.models._api_client = twin.models._api_client
+            twin.aio.models._api_client._self_client = client
         return twin
 
     def connect(
@@ -96,7 +101,7 @@ class _WrappedApi(wrapt.BaseObjectProxy[Any]):
         value = getattr(self.__wrapped__, name)
         if name not in _METHODS:
             return value
-        return functools.partial(_intercept, self._self_wrapping, self.__wrapped__, value)
+        return functools.partial(_intercept, lent_to(self) or self._self_wrapping, self.__wrapped__, value)
 
 
 def _intercept(

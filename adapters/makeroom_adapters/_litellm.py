@@ -5,6 +5,7 @@ deployment has its own window, and a summary goes to the same server under the s
 """
 
 import functools
+import inspect
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -18,7 +19,7 @@ import wrapt
 
 from makeroom._base.json import Json, as_text
 from makeroom._base.sdks import Sdk
-from makeroom_adapters._base import SdkAdapter, Seam
+from makeroom_adapters._base import SdkAdapter, Seam, behind_partials
 from makeroom_adapters._function import FunctionAdapter, intercept
 from makeroom_adapters._function_call import ChatFunction, without_address_mark
 from makeroom_adapters._scope import Scope
@@ -36,6 +37,12 @@ class _WrappedRouter:
     router: Any
     wrapping: Wrapping
 
+    def method(self, original: Callable[..., Any]) -> Callable[..., Any]:
+        """A method of the router whose calls to LiteLLM get this wrapping, or a later one that is around it."""
+        method = _routing.around(original, lambda: _routing.get() or self)
+        vars(method)["_self_wrapped"] = self
+        return method
+
 
 _routing = Scope[_WrappedRouter]("makeroom_routing")
 
@@ -47,26 +54,25 @@ class _LiteLLM(FunctionAdapter, SdkAdapter):
         return _version()
 
     def accepts(self, client: Any) -> bool:
-        while isinstance(client, functools.partial):
-            client = client.func
-        return isinstance(client, litellm.Router) or getattr(client, "__name__", "") in _ENTRY_POINTS
+        return isinstance(client, litellm.Router) or getattr(behind_partials(client), "__name__", "") in _ENTRY_POINTS
 
     def describe(self, client: Any) -> ChatFunction:
-        if isinstance(client, litellm.Router):
-            return _RouterFunction(client.completion, client)
-        return _Completion(client)
+        if (router := _router_of(client)) is None:
+            return _Completion(client)
+        return _RouterFunction(client.completion if client is router else client, router)
 
     def wrap(self, client: Any, wrapping: Wrapping) -> Any:
-        if not isinstance(client, litellm.Router):
+        if (router := _router_of(client)) is None:
             return super().wrap(client, wrapping)
-        wrapped = _WrappedRouter(client.__wrapped__ if type(client) is _RouterProxy else client, wrapping)
+        wrapped = _WrappedRouter(router.__wrapped__ if type(router) is _RouterProxy else router, wrapping)
         self.keep_hooks_for(wrapped)
-        return _RouterProxy(wrapped)
+        return _RouterProxy(wrapped) if client is router else wrapped.method(client)
 
     def own_wrapping(self, client: Any) -> Wrapping | None:
-        if isinstance(client, litellm.Router):
-            return client._self_wrapped.wrapping if type(client) is _RouterProxy else None
-        return super().own_wrapping(client)
+        if _router_of(client) is None:
+            return super().own_wrapping(client)
+        wrapped: _WrappedRouter | None = getattr(client, "_self_wrapped", None)
+        return wrapped.wrapping if wrapped else None
 
     def seams(self) -> list[Seam]:
         # Recent versions call these inside, which also covers a `from litellm import completion` before `install`.
@@ -94,8 +100,8 @@ class _RouterProxy(wrapt.BaseObjectProxy[Any]):
         self._self_wrapped = wrapped
 
     def __getattr__(self, name: str) -> Any:
-        value, wrapped = getattr(self.__wrapped__, name), self._self_wrapped
-        return _routing.around(value, lambda: wrapped) if "completion" in name and callable(value) else value
+        value = getattr(self.__wrapped__, name)
+        return self._self_wrapped.method(value) if "completion" in name and callable(value) else value
 
     def __copy__(self) -> "_RouterProxy":
         return _RouterProxy(self._self_wrapped)
@@ -125,7 +131,7 @@ class _Completion(ChatFunction):
         model = body["model"]
         inherited = {name: value for name, value in original.items() if name not in _ONE_CALL_ONLY and name[0] != "_"}
         if original.get("model", model) != model:
-            if self._router and self._router.get_model_list(model_name=model):
+            if self._router is not None and _deployments(self._router, model):
                 through = self._router.acompletion if self.asynchronous else self._router.completion
                 return _RouterFunction(through, self._router).ask(body, {}, purpose, seconds)
             known = {**self.defaults, **original}
@@ -177,8 +183,7 @@ class _RouterFunction(_Completion):
         return ChatFunction.ask(self, without_address_mark(body), {}, purpose, seconds)
 
     def _goes_to_ollama(self, known: Mapping[str, Any]) -> bool:
-        deployments = self._router.get_model_list(model_name=known["model"]) or ()
-        return all(_route(one) in _OLLAMA_ROUTES for one in [d["litellm_params"] for d in deployments] or [known])
+        return all(_route(one) in _OLLAMA_ROUTES for one in _deployments(self._router, known["model"]) or [known])
 
     def _reachable_at(self, known: Mapping[str, Any]) -> str | None:
         return None
@@ -190,6 +195,19 @@ class _ProbeError(Exception):
     def __init__(self, response: httpx.Response) -> None:
         super().__init__(response.status_code)
         self.status_code, self.body = response.status_code, response.text
+
+
+def _router_of(client: Any) -> Any:
+    """The router that `client` is, or is a method of. None for LiteLLM's own functions."""
+    if isinstance(client, litellm.Router):
+        return client
+    function = inspect.unwrap(behind_partials(client), stop=inspect.ismethod)
+    return getattr(behind_partials(function), "__self__", None)
+
+
+def _deployments(router: Any, group: str) -> list[Mapping[str, Any]]:
+    find = router.registry().deployments if hasattr(router, "registry") else router.get_model_list
+    return [entry["litellm_params"] for entry in find(model_name=group) or ()]
 
 
 def _prefix(model: str) -> str:

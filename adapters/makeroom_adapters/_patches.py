@@ -30,7 +30,7 @@ def detach(twin: Any, client: Any, wrapping: Wrapping, sdk: str, seam: str) -> l
     One on the seam needs no help: it runs inside our own.
     """
     carried = {
-        (path, name): _lending(patch, client, twin, wrapping)
+        (path, name): lending(patch, client, twin, wrapping)
         for path, name, patch in _patches(client, ())
         if (*path, name) != (seam,)
     }
@@ -65,12 +65,12 @@ def _patches(owner: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...
             yield path, name, value
 
 
-def _lending(patch: Callable[..., Any], client: Any, twin: Any, wrapping: Wrapping) -> Callable[..., Any]:
-    """When a wrapped client is wrapped again, the outermost wrapping is lent, to the client that the patch calls."""
+def lending(patch: Callable[..., Any], client: Any, twin: Any, wrapping: Wrapping) -> Callable[..., Any]:
+    """`patch` for `twin`: while it runs, the client that it calls has `wrapping`, or a later one that is around it."""
     mark = getattr(patch, "_makeroom_lending", None)
     if mark and mark[0] is patch:
         patch, client = mark[1:]
-    lending = _borrowed.around(patch, lambda: (client, lent_to(twin) or wrapping))
+    carried = _borrowed.around(patch, lambda: (client, lent_to(twin) or wrapping))
     # The mark names its bearer, since `functools.wraps` copies it to any later patch.
-    vars(lending)["_makeroom_lending"] = lending, patch, client
-    return lending
+    vars(carried)["_makeroom_lending"] = carried, patch, client
+    return carried

@@ -3,11 +3,14 @@
 import contextlib
 import functools
 import inspect
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextvars import ContextVar
+from types import AsyncGeneratorType, GeneratorType
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
+
+_END = object()
 
 
 class Scope(Generic[T]):
@@ -31,18 +34,40 @@ class Scope(Generic[T]):
                 self._cell.set(before)
 
     def around(self, function: Callable[..., Any], value: Callable[[], T]) -> Callable[..., Any]:
-        """`function`, with `value()` held while it runs and while its result is awaited."""
-
-        async def finish(pending: Awaitable[Any]) -> Any:
-            with self.holding(value()):
-                return await pending
+        """`function`, with `value()` held while it runs, and while the coroutine or generator that it returns does."""
 
         def scoped(*args: Any, **kwargs: Any) -> Any:
-            with self.holding(value()):
-                result = function(*args, **kwargs)
-            return finish(result) if inspect.isawaitable(result) else result
+            with self.holding(held := value()):
+                return self._follow(function(*args, **kwargs), held)
 
         async def ascoped(*args: Any, **kwargs: Any) -> Any:
             return await scoped(*args, **kwargs)
 
         return functools.wraps(function)(ascoped if inspect.iscoroutinefunction(function) else scoped)
+
+    def _follow(self, result: Any, value: T) -> Any:
+        if inspect.isawaitable(result):
+            return self._await(result, value)
+        if type(result) is GeneratorType:
+            return self._iterate(result, value)
+        return self._aiterate(result, value) if type(result) is AsyncGeneratorType else result
+
+    async def _await(self, pending: Awaitable[Any], value: T) -> Any:
+        with self.holding(value):
+            return self._follow(await pending, value)
+
+    def _iterate(self, items: Any, value: T) -> Iterator[Any]:
+        with contextlib.closing(items):
+            while True:
+                with self.holding(value):
+                    if (item := next(items, _END)) is _END:
+                        return
+                yield item
+
+    async def _aiterate(self, items: Any, value: T) -> AsyncIterator[Any]:
+        async with contextlib.aclosing(items):
+            while True:
+                with self.holding(value):
+                    if (item := await anext(items, _END)) is _END:
+                        return
+                yield item

@@ -3,12 +3,14 @@
 import json
 
 import anthropic
+import httpx
 import ollama
 import openai
 import pytest
 
 import makeroom
 from support import FRAME, assistant, user
+from tests.adapters.other_clients import litellm_at
 from workloads import ask, korean, plain_chat, text_of
 
 RULE = "Keep every price in euros."
@@ -65,6 +67,30 @@ def chat(server, format, turns):
 @pytest.mark.parametrize("format", ["chat", "anthropic"])
 def test_30_turns_on_ollamas_other_routes(ollama_server, format):
     assert FRAME in chat(ollama_server, format, 30)
+
+
+def test_30_turns_through_litellm_on_ollama(ollama_server):
+    """LiteLLM reports Ollama's own count, which would fall if an extended request had been cut."""
+    sent = []
+
+    def record(request):
+        if request.url.path == "/api/chat" and "x-makeroom-purpose" not in request.headers:
+            sent.append(json.loads(request.content))
+
+    with litellm_at(ollama_server.url) as litellm:
+        http = litellm.HTTPHandler(client=httpx.Client(event_hooks={"request": [record]}, timeout=120))
+        options = {"model": f"ollama_chat/{ollama_server.model}", "client": http, "max_tokens": 12}
+        completion, history, before = makeroom.wrap(litellm.completion), [user(OPENING)], ([], 0)
+        for question in plain_chat(30)[1::2]:
+            reply = completion(messages=history, **options)
+            messages, tokens = sent[-1]["messages"], reply.usage.prompt_tokens
+            assert sent[-1]["truncate"] is False
+            assert len(json.dumps(messages)) / 9 < tokens <= ollama_server.window
+            assert tokens > before[1] or messages[: len(before[0])] != before[0]
+            history += [assistant(text_of("chat", reply).strip() or "I see."), question]
+            before = messages, tokens
+    assert makeroom.status(completion).compactions >= 1
+    assert "TK-48213" in json.dumps(messages)
 
 
 def test_a_ticket_and_a_rule_reach_turn_40_on_ollama(ollama_server):

@@ -21,6 +21,9 @@ _HOSTED = (
     ".api.aws",
     ".googleapis.com",
     ".openrouter.ai",
+    ".groq.com",
+    ".cerebras.ai",
+    ".sambanova.ai",
     ".ollama.com",
 )
 _ASK_SECONDS = 3
