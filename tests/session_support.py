@@ -19,7 +19,7 @@ def question(number):
 
 def answer(request):
     """The reply to `Q7: …` is `A7.`."""
-    last = json.dumps(request.messages[-1]).rpartition("Q")[2]
+    last = json.dumps(request.messages[-1]).rpartition("</recalled>")[2].rpartition("Q")[2]
     return f"A{last.partition(':')[0]}." if last[:1].isdigit() else "OK."
 
 

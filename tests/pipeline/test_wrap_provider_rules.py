@@ -78,7 +78,7 @@ def test_a_request_that_came_with_a_tool_result_stays():
 
     newer = {"type": "text", "text": "Actually, look at chapter two."}
     history = [user("Read it."), *step(0), *step(1, newer), *(item for n in range(2, 40) for item in step(n))]
-    bot = Bot(format="anthropic", prune=False)
+    bot = Bot(format="anthropic", prune=False, recall=False)
     bot.client.messages.create(model="m", max_tokens=9, messages=history, tools=TOOLS)
     assert history[4] in bot.last.messages
     bot.check_clean()

@@ -119,11 +119,11 @@ def test_cancellation_propagates_and_frees_the_conversation():
         task.cancel()
         with pytest.raises(asyncio.CancelledError):
             await task
-        bot.provider.summary = "They talked."
         return await bot.asend(plain_chat(26))
 
     assert asyncio.run(cancel_then_retry()) == "OK."
-    assert "They talked." in bot.last.text
+    assert FRAME in bot.last.text
+    assert len(bot.summaries) == 1
 
 
 def test_status_events_and_log_carry_counts_and_no_text(caplog, capsys):

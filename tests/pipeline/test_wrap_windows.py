@@ -169,5 +169,5 @@ def test_ollama_is_asked_to_count_only_what_it_has_not_counted_before(format):
     bot = Bot(Provider(4000, server="ollama"), format)
     bot.replay(plain_chat(60))
     counts = [request for request in bot.provider.requests if request.format == "ollama"]
-    assert len(counts) <= 2 * makeroom.status(bot.client).compactions + 1
+    assert len(counts) <= 3 * makeroom.status(bot.client).compactions + 1
     bot.check_clean()

@@ -108,18 +108,18 @@ def test_files_only_grow(tmp_path):
 
 
 @pytest.mark.parametrize("source", ["messages", "full list"])
-def test_resuming_and_calling_never_read_the_archives(tmp_path, source):
+def test_without_recall_resuming_and_calling_never_read_the_archives(tmp_path, source):
     first = Caller(tmp_path, truncate_after_compaction=True).talk(range(30))
     for path in sorted(tmp_path.glob("*/*.jsonl"))[:-1]:
         path.write_text("unreadable\n")
-    second = Caller(tmp_path, truncate_after_compaction=True)
+    second = Caller(tmp_path, truncate_after_compaction=True, recall=False)
     second.messages = second.session.messages() if source == "messages" else first.messages
     second.talk(range(30, 55)).check_clean()
     assert list_sessions(tmp_path)[0].messages == 111
 
 
 def test_replies_of_the_callers_own_do_not_send_it_to_the_archives(tmp_path):
-    caller = Caller(tmp_path, truncate_after_compaction=True, mode="digest")
+    caller = Caller(tmp_path, truncate_after_compaction=True, mode="digest", recall=False)
     for number in range(3):
         caller.messages += [user(f"Order AB{number}123"), assistant("Written by the caller.")]
         caller.talk([number]).session.compact()

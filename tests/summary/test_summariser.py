@@ -29,7 +29,9 @@ def in_turn(*replies):
 @formats
 def test_summary_requests_fit_skip_nothing_and_build_on_the_last(format):
     numbers = itertools.count()
-    bot = Bot(Provider(3000, summary=lambda _: f"Summary number {next(numbers)}."), format, context_window=3000)
+    bot = Bot(
+        Provider(3000, summary=lambda _: f"Summary number {next(numbers)}."), format, context_window=3000, recall=False
+    )
     history = plain_chat(160)
     bot.send(history[:200])
     first, paid = section(bot.last, "summary").strip(), len(bot.summaries)
@@ -175,7 +177,11 @@ def test_a_provider_gets_what_the_built_in_one_gets(asynchronous, kind):
 
     plugin = type("Plugin", (), {"summarize": staticmethod(later)})()
     makeroom.register_compaction_provider("test", {"sync": summarize, "async": later, "object": plugin}[kind])
-    bot, built_in, history = known(asynchronous=asynchronous, compaction_provider="test"), known(), plain_chat(60)
+    bot, built_in, history = (
+        known(asynchronous=asynchronous, compaction_provider="test", recall=False),
+        known(),
+        plain_chat(60),
+    )
     built_in.send(ONE_CHUNK)
     bot.send(ONE_CHUNK)
     bot.send(history)

@@ -1,32 +1,30 @@
 """The two stages by hand: `prune`, `compact` and `acompact`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from makeroom._api.wrapping import find_engine
+from makeroom._api.wrapping import find_engine, recorder_of
 from makeroom._base.errors import SettingsError
+from makeroom._base.json import Json
 from makeroom._base.steps import Steps, arun, run
-from makeroom._events.compaction import Compaction, outcome
+from makeroom._base.tasks import Deadline
+from makeroom._events.compaction import Compaction
 from makeroom._events.reporter import Reporter
 from makeroom._extract.redactor import Redactor
 from makeroom._formats.reading import detect, plain_items
 from makeroom._history.history import History
 from makeroom._history.plan import Plan, render
 from makeroom._models.counter import Readings, TokenCounter
-from makeroom._models.endpoint import ModelEndpoint
+from makeroom._models.tokens import estimate
 from makeroom._models.windows import Window
-from makeroom._pipeline.budget import Budget
-from makeroom._pipeline.draft import RequestDraft
+from makeroom._pipeline.by_hand import compact_by_hand
+from makeroom._pipeline.editor import Editor
 from makeroom._pipeline.engine import Engine
-from makeroom._pipeline.records import ANY_MODEL
-from makeroom._pipeline.stages.compact import Compactor
-from makeroom._pipeline.stages.prune import Pruner, find_pinned
+from makeroom._pipeline.pruner import Pruner, find_pinned
+from makeroom._pipeline.recorder import RequestOptions
 from makeroom._settings.settings import Settings
 from makeroom_adapters import adapter_for, connection_to
-
-_ASSUMED_WINDOW = 32_000
-_SMALLEST_FRAME = 400
 
 
 def prune(messages: Iterable[Any], *, target_tokens: int | None = None, settings: Settings | None = None) -> list[Any]:
@@ -37,14 +35,12 @@ def prune(messages: Iterable[Any], *, target_tokens: int | None = None, settings
     _check_count("target_tokens", target_tokens)
     settings, items = settings or Settings(), plain_items(messages)
     form = detect(items)
-    history, meter = History(form, items), TokenCounter(Readings(), Window("", "", ""), form, {})
-    excess = 0 if target_tokens is None else meter.items(items) - target_tokens
+    history, counter = History(form, items), TokenCounter(Readings(), Window("", "", ""), estimate, form, {})
+    excess = 0 if target_tokens is None else counter.items(items) - target_tokens
     if settings.prune is None or (target_tokens is not None and excess <= 0):
         return items
-    pinned = find_pinned(history, settings, Reporter(settings, []))
-    pruner = Pruner(
-        history, meter, pinned, carry_values=settings.identifier_policy == "strict", redact=Redactor(settings)
-    )
+    pinned, strict = find_pinned(history, settings, Reporter(settings, [])), settings.identifier_policy == "strict"
+    pruner = Pruner(history, counter, lambda: pinned, carry_values=strict, redact=Redactor(settings))
     plan = pruner.prune(Plan(), settings.prune, excess)
     if plan == Plan():
         return items
@@ -60,12 +56,14 @@ def compact(
     model: str,
     focus: str | None = None,
     keep_recent_tokens: int | None = None,
+    **request: Any,
 ) -> Compaction:
     """Summarise a conversation now. `model` is the conversation's, and `focus` tells the summariser what matters.
 
     Without `keep_recent_tokens`, here or in the client's settings, only the summary and a pending request remain.
+    Other keywords are request options as the SDK takes them, such as `store`, `extra_body` or `extra_headers`.
     """
-    return run(_compact(client, messages, model, focus, keep_recent_tokens))
+    return run(_compact(client, messages, model, focus, keep_recent_tokens, request))
 
 
 async def acompact(
@@ -75,62 +73,41 @@ async def acompact(
     model: str,
     focus: str | None = None,
     keep_recent_tokens: int | None = None,
+    **request: Any,
 ) -> Compaction:
     """`compact`, without blocking the event loop."""
-    return await arun(_compact(client, messages, model, focus, keep_recent_tokens))
-
-
-def compact_draft(draft: RequestDraft, focus: str | None, keep_recent_tokens: int | None) -> Steps[Compaction]:
-    """Compact, and store the plan so that the old full list reuses it with any model."""
-    _check_count("keep_recent_tokens", keep_recent_tokens)
-    yield from draft.reuse()
-    history = draft.history
-    if history.items:
-        yield from draft.target.look_up()
-        keep = draft.settings.keep_recent_tokens if keep_recent_tokens is None else keep_recent_tokens
-        budget = _budget(draft)
-        cut = _cut(draft, keep, budget)
-        if cut < draft.plan.cut:  # More is to be kept than an earlier compaction left.
-            draft.adopt(Plan())
-        if draft.gain(cut) > 0 or (cut and (focus or cut == draft.plan.cut)):
-            yield from Compactor(draft, budget, "manual").compact(cut, focus=focus)
-            yield from draft.save(ANY_MODEL)
-    stays = set(draft.plan.visible(history))
-    dropped = [item for index, item in enumerate(history.items) if index not in stays]
-    done = outcome(draft, Plan(), draft.meter.request(history.head + history.items))
-    return replace(done, messages=list(draft.view), dropped=dropped)
+    return await arun(_compact(client, messages, model, focus, keep_recent_tokens, request))
 
 
 def _compact(
-    client: Any, messages: Iterable[Any], model: str, focus: str | None, keep: int | None
+    client: Any, messages: Iterable[Any], model: str, focus: str | None, keep: int | None, request: Json
 ) -> Steps[Compaction]:
     if not isinstance(model, str) or not model:
         raise SettingsError("model: expected the name of the conversation's model")
-    adapter, items = adapter_for(client), plain_items(messages)
+    _check_count("keep_recent_tokens", keep)
+    adapter, items, recorder = adapter_for(client), plain_items(messages), recorder_of(client)
     engine = find_engine(client) or Engine(Settings(), connection_to)
-    usual, like = engine.last_calls.get(model) or (None, {})
-    form = detect(items, sorted(adapter.formats, key=lambda form: form is not usual))
+    usual = (yield from recorder.request_options()) if recorder else RequestOptions()
+    form = detect(items, sorted(adapter.formats, key=lambda form: form.name != usual.format))
+    deadline = Deadline(request.pop("timeout", None))
+    headers, query, extra = (_mapping(request, f"extra_{name}") for name in ("headers", "query", "body"))
+    connection = adapter.connect(client, form, {**usual.headers, **headers}, {**usual.query, **query})
+    body = {**(usual.body if form.name == usual.format else {}), **request, **extra}
+    body = yield from engine.endpoint(connection, model, body).as_loaded()
     sent = [form.as_sent(item) for item in items]
-    done = yield from compact_draft(
-        RequestDraft(ModelEndpoint(engine, adapter.connect(client, form), model, like), sent, None), focus, keep
-    )
+    editor = Editor(engine, engine.endpoint(connection, model, body), sent, recorder, deadline)
+    done = yield from compact_by_hand(editor, focus, keep, in_session=recorder is not None)
     # What stays or goes unedited is handed back in the caller's own spelling.
     given = dict(zip(map(id, sent), items, strict=True))
     stay, go = ([given.get(id(item), item) for item in part] for part in (done.messages, done.dropped))
     return replace(done, messages=stay, dropped=go)
 
 
-def _budget(draft: RequestDraft) -> Budget:
-    """The frame shrinks with a short history, so that compacting it still saves room."""
-    budget = draft.budget(draft.target.limit or max(draft.target.window.accepted, _ASSUMED_WINDOW))
-    return replace(budget, frame=min(budget.frame, max((draft.tokens - budget.fixed) / 3, _SMALLEST_FRAME)))
-
-
-def _cut(draft: RequestDraft, keep: int | None, budget: Budget) -> int:
-    cutter = draft.cutter
-    if keep or cutter.pending is not None:
-        return cutter.choose(0 if keep else draft.plan.cut, keep or 0, budget.room if keep else 0)
-    return len(draft.history)
+def _mapping(request: Json, name: str) -> Mapping[str, Any]:
+    value = request.pop(name, None) or {}
+    if not isinstance(value, Mapping):
+        raise SettingsError(f"{name}: expected a mapping")
+    return value
 
 
 def _check_count(name: str, value: object) -> None:

@@ -107,4 +107,4 @@ def _settings(current: Wrapping | None, settings: Settings | None, overrides: di
 
 
 def _changed(engine: Engine, settings: Settings) -> Engine:
-    return engine if engine.settings == settings else Engine(settings, connection_to)
+    return engine if engine.settings == settings else engine.with_settings(settings)

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+class Interrupted(BaseException):
+    """Ends the steps of a caller who has pressed Ctrl-C. No handler of ordinary errors catches it."""
+
+
 class Effect(Protocol):
     """Something that waits, in a sync and an async way."""
 
@@ -79,6 +83,11 @@ class Invoke:
         return await anyio.to_thread.run_sync(self._function, abandon_on_cancel=True)
 
 
+def compute(function: Callable[[], T]) -> Steps[T]:
+    """Do work that may take long. An async caller does it on a thread, so that its loop goes on serving others."""
+    return (yield Invoke(function))  # type: ignore[no-any-return]
+
+
 class Sleep:
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
@@ -98,7 +107,7 @@ class Within:
         self._steps = steps
 
     def run(self) -> Any:
-        outcome: queue.SimpleQueue[tuple[Any, Exception | None]] = queue.SimpleQueue()
+        outcome: queue.SimpleQueue[tuple[Any, BaseException | None]] = queue.SimpleQueue()
         start_thread(lambda: outcome.put(run(_caught(self._steps))))
         try:
             value, error = outcome.get(timeout=self._seconds)
@@ -111,19 +120,6 @@ class Within:
     async def arun(self) -> Any:
         with anyio.fail_after(self._seconds):
             return await arun(self._steps)
-
-
-class Spawn:
-    """Start steps off the caller's path. They never keep the process from exiting."""
-
-    def __init__(self, steps: Steps[Any]) -> None:
-        self._steps = steps
-
-    def run(self) -> None:
-        start_thread(lambda: run(self._steps))
-
-    async def arun(self) -> None:
-        detach(arun(self._steps))
 
 
 class _Together:
@@ -144,7 +140,7 @@ def gather(jobs: Sequence[Steps[T]], at_once: int) -> Steps[list[T]]:
     """Run jobs concurrently, with a bound. After a failure no further job starts, and the failure is raised."""
     waiting = iter(list(enumerate(jobs)))
     results: dict[int, T] = {}
-    errors: list[Exception] = []
+    errors: list[BaseException] = []
 
     def work() -> Steps[None]:
         for index, job in waiting:
@@ -170,23 +166,24 @@ def start_thread(function: Callable[[], Any]) -> threading.Thread:
 _detached: "set[asyncio.Future[Any]]" = set()
 
 
-def detach(awaitable: Awaitable[Any]) -> None:
-    """Let an awaitable finish by itself, on the running loop if there is one."""
+def detach(awaitable: Awaitable[Any]) -> "asyncio.Future[Any] | None":
+    """Let an awaitable finish by itself. If a loop is running, it does so there, and its task is returned."""
     import asyncio
 
     try:
         task = asyncio.ensure_future(awaitable, loop=asyncio.get_running_loop())
     except RuntimeError:
         _side_loop(os.getpid()).call_soon_threadsafe(detach, awaitable)
-    else:
-        _detached.add(task)  # A loop holds its tasks weakly.
-        task.add_done_callback(_detached.discard)
+        return None
+    _detached.add(task)  # A loop holds its tasks weakly.
+    task.add_done_callback(_detached.discard)
+    return task
 
 
-def _caught(steps: Steps[Any]) -> Steps[tuple[Any, Exception | None]]:
+def _caught(steps: Steps[Any]) -> Steps[tuple[Any, BaseException | None]]:
     try:
         return (yield from steps), None
-    except Exception as error:
+    except (Exception, Interrupted) as error:
         return None, error
 
 

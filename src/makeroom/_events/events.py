@@ -13,6 +13,7 @@ EventKind: TypeAlias = Literal[
     "compaction_start",
     "compaction",
     "squeeze",
+    "recall",
     "summary_request",
     "summary_rejected",
     "fallback",

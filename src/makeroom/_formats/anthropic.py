@@ -52,6 +52,9 @@ class Anthropic(Format):
         return _with_output_cap(body, output_tokens)
 
     def follow_up(self, body: Json, items: list[Json], output_tokens: int) -> Json:
+        # The mark on the call's last message is left out with it, and without one nothing is read from the cache.
+        if any("cache_control" in block for block in blocks(body["messages"][-1].get("content"))):
+            items = [*items[:-2], _marked(items[-2]), items[-1]]
         return _with_output_cap(super().follow_up(body, items, output_tokens), output_tokens)
 
     def tool_definition(self, name: str, description: str, schema: Json) -> Json:
@@ -123,6 +126,11 @@ class Anthropic(Format):
     def ending(self, reply: Json) -> tuple[bool, int | None]:
         cut_off = reply.get("stop_reason") in ("max_tokens", WINDOW_STOP, "refusal")
         return cut_off, field(reply, "usage", "output_tokens")
+
+
+def _marked(item: Json) -> Json:
+    *others, last = blocks(item["content"]) or [{"type": "text", "text": item["content"]}]
+    return {**item, "content": [*others, {"cache_control": {"type": "ephemeral"}, **last}]}
 
 
 def _with_output_cap(body: Json, output_tokens: int) -> Json:

@@ -31,6 +31,7 @@ class Answer(NamedTuple):
     cut_off: bool
     input_tokens: int
     output_tokens: int
+    calls_tool: bool = False
 
 
 class Format(ABC):
@@ -40,10 +41,11 @@ class Format(ABC):
     history_key = "messages"
     text_type = "text"
     fixed_keys: tuple[str, ...] = ("tools",)
-    """The other parts of a request that take up room in the window."""
     output_keys: tuple[str, ...] = ("max_tokens",)
     system_may_lead = True
     """Whether a system message may come before the first user message."""
+    raises_in_stream = True
+    """Whether the SDK raises an error that arrives inside a stream."""
     refuses_truncation = False
     """Whether `outgoing` makes Ollama reject an oversized request, where it would otherwise cut it silently."""
 
@@ -53,6 +55,10 @@ class Format(ABC):
         """The conversation in a request, or None if the request is not ours to shorten."""
         items = body.get(self.history_key)
         return items if isinstance(items, list) else list(items) if isinstance(items, tuple) else None
+
+    def fixed_parts(self, body: Json) -> list[Any]:
+        """The parts of a request, other than its history, that take up room in the window."""
+        return list(map(body.get, self.fixed_keys))
 
     def output_tokens(self, body: Json) -> int:
         return next((body[key] for key in self.output_keys if isinstance(body.get(key), int)), 0)
@@ -64,6 +70,10 @@ class Format(ABC):
     def variant(self, body: Json) -> str:
         """Whatever in the request changes the size of the window."""
         return ""
+
+    def with_window(self, body: Json, tokens: int) -> Json:
+        """The body, asking for a window of this size where the format can."""
+        return body
 
     def outgoing(self, body: Json) -> Json:
         """The body with what makeroom adds to every request in this format."""
@@ -208,5 +218,8 @@ class Format(ABC):
 
     def answer(self, reply: Json) -> Answer:
         cut_off, written = self.ending(reply)
-        text = "\n".join(filter(None, map(self.text, self.reply_items(reply))))
-        return Answer(text, cut_off, self.usage(reply) or 0, written or 0)
+        pieces = [piece for item in self.reply_items(reply) for piece in self.pieces(item)]
+        text = "\n".join(piece.text for piece in pieces if piece.kind == "text" and piece.text)
+        return Answer(
+            text, cut_off, self.usage(reply) or 0, written or 0, any(piece.kind == "call" for piece in pieces)
+        )

@@ -33,6 +33,9 @@ class Ollama(Chat):
     def variant(self, body: Json) -> str:
         return as_text(field(body, "options", "num_ctx"))
 
+    def with_window(self, body: Json, tokens: int) -> Json:
+        return body | {"options": dict(body.get("options") or {}) | {"num_ctx": tokens}}
+
     def outgoing(self, body: Json) -> Json:
         return body | {"truncate": False}
 

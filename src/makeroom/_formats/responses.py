@@ -24,6 +24,7 @@ class Responses(Format):
     history_key = "input"
     text_type = "input_text"
     fixed_keys = ("instructions", "tools", "text")
+    raises_in_stream = False
     output_keys = ("max_output_tokens",)
 
     def history(self, body: Json) -> list[Json] | None:

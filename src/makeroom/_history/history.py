@@ -10,8 +10,10 @@ from makeroom._base.passage import Passage
 from makeroom._base.recent import Recent
 from makeroom._formats import Format, Kind, Piece
 from makeroom._history.frame import find_frame
+from makeroom._history.past import Archive, Past
 
 _HASHED_AT_ONCE = 512
+_STRETCH_HASH_CHARS = 24
 
 _known: Recent[str, str] = Recent(8_192)
 """Fingerprints by the hash of the items as the caller spelled them, since taking out cache marks is slow."""
@@ -34,6 +36,8 @@ class History:
         self.head = list(items[:start])
         self.items = list(items[start:])
         self._prefix_hashes: dict[int, str] = {}
+        self.archive = Archive()
+        """What a session holds from before this list. It is set only where recall may need it."""
 
     def __len__(self) -> int:
         return len(self.items)
@@ -57,6 +61,13 @@ class History:
                 state.update(b",")
             hashes[count], done = state.hexdigest()[:40], count
         return hashes
+
+    def stretch_hash(self, start: int, end: int) -> str:
+        """A fingerprint of some items that does not depend on where they stand."""
+        state = hashlib.sha256()
+        for first in range(start, end, _HASHED_AT_ONCE):
+            state.update(dump(self.format.canonical(self.items[first : min(first + _HASHED_AT_ONCE, end)])))
+        return state.hexdigest()[:_STRETCH_HASH_CHARS]
 
     def prefix_hash(self, count: int) -> str:
         return self.prefix_hashes([count])[0]
@@ -139,6 +150,10 @@ class History:
                 elif piece.kind == "text" and piece.text:
                     # Text beside a tool result is in a user message, so it is the user's.
                     yield Passage("user" if kind == "result" else "assistant" if kind == "anchor" else kind, piece.text)
+
+    @property
+    def past(self) -> Past:
+        return Past(self.archive, len(self), lambda index: list(self.passages([index])), self.prefix_hash)
 
     def is_request(self, index: int) -> bool:
         """Whether the item holds something that the user wrote or attached."""

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple, Self
 from makeroom._base.json import Json
 from makeroom._formats import Format
 from makeroom._history.history import History
-
-ACKNOWLEDGEMENT = "Understood."
-OMISSION = "(Some messages are left out here.)"
+from makeroom._history.opening import open_with_frame
+from makeroom._history.quotes import Quoted, write_quotes
 
 
 class Trim(NamedTuple):
@@ -35,29 +34,45 @@ class Plan:
     """Whether the frame is a message of its own, followed by an acknowledgement."""
     trims: dict[tuple[int, int], Trim] = field(default_factory=dict)
     """By item and result slot."""
-    bare: tuple[int, ...] = ()
+    media_removed: tuple[int, ...] = ()
     """Items whose attachments are removed."""
     sealed: int = 0
     """Thinking before this index was made under another prefix, and is removed."""
+    recalled: dict[int, tuple[Quoted, ...]] = field(default_factory=dict)
+    """For a user's message, the places of the earlier text that is quoted ahead of it."""
     flushed: bool = False
+    awaits_summary_after: int | None = None
+    """Set while a digest stands in for a summary that came too late: the cut of the summary before it."""
     covered: int = 0
     """How many items the plan depends on. It is stored under their fingerprint."""
     made_at: int = 0
-    """The length of the history that needed it."""
+    """The length of the history that needed its latest change of the prefix."""
+    ratio: float = 1.0
+    """The provider's tokens for each estimated one in this conversation, for workers that have not seen it."""
+    serial: int = 0
+    """One more than that of the stored plan which it replaces."""
 
     def replace(self, **changes: Any) -> Self:
         return dataclasses.replace(self, **changes)
+
+    @property
+    def edits_text(self) -> bool:
+        """Whether any of the history's text is left out."""
+        return bool(self.cut or self.trims)
 
     def visible(self, history: History) -> list[int]:
         return [*self.kept, *range(self.cut, len(history))]
 
     def to_json(self) -> Json:
-        return {**vars(self), "trims": [[*place, *trim] for place, trim in self.trims.items()]}
+        trims = [[*place, *trim] for place, trim in self.trims.items()]
+        recalled = [[index, [list(place) for place in places]] for index, places in self.recalled.items()]
+        return {**vars(self), "trims": trims, "recalled": recalled}
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
         trims = {(index, slot): Trim(keep, marker) for index, slot, keep, marker in data["trims"]}
-        rebuilt: Json = {"kept": tuple(data["kept"]), "bare": tuple(data["bare"]), "trims": trims}
+        rebuilt: Json = {"kept": tuple(data["kept"]), "media_removed": tuple(data["media_removed"]), "trims": trims}
+        rebuilt["recalled"] = {index: tuple(map(tuple, places)) for index, places in data["recalled"]}
         return cls(**data | rebuilt)
 
 
@@ -68,8 +83,10 @@ def render(history: History, plan: Plan) -> list[Json]:
         items[place] = history.unframed(place)
     for (index, slot), trim in plan.trims.items():
         items[index] = trimmed(form, items[index], slot, trim)
-    for index in plan.bare:
+    for index in plan.media_removed:
         items[index] = form.without_media(items[index])
+    for index, places in plan.recalled.items():
+        items[index] = _with_quotes(history, items[index], write_quotes(history.past, places))
     items[plan.cut : plan.sealed] = form.without_thinking(items[plan.cut : plan.sealed])
     if not plan.cut:
         return history.head + items
@@ -77,7 +94,19 @@ def render(history: History, plan: Plan) -> list[Json]:
         if index < plan.sealed:
             items[index] = form.without_thinking([items[index]])[0]
     opening = [(index, items[index]) for index in (*plan.kept, plan.cut) if index < len(items)]
-    return [*history.head, *_open(form, plan, opening), *items[plan.cut + 1 :]]
+    return [
+        *history.head,
+        *open_with_frame(form, opening, plan.frame, plan.cut, apart=plan.apart),
+        *items[plan.cut + 1 :],
+    ]
+
+
+def edited_item(history: History, plan: Plan, index: int) -> Json:
+    """One item with the plan's trims."""
+    item = history.unframed(index)
+    for (position, slot), trim in plan.trims.items():
+        item = trimmed(history.format, item, slot, trim) if position == index else item
+    return item
 
 
 def trimmed(form: Format, item: Json, slot: int, trim: Trim) -> Json:
@@ -85,31 +114,9 @@ def trimmed(form: Format, item: Json, slot: int, trim: Trim) -> Json:
     return form.with_result(item, slot, trim.apply(text))
 
 
-def _open(form: Format, plan: Plan, opening: list[tuple[int, Json]]) -> list[Json]:
-    """The kept items and the first of the tail, with the frame in the first user message and roles alternating."""
-    anchored = max((n + 1 for n, (_, item) in enumerate(opening) if form.kind(item) == "anchor"), default=0)
-    anchored = next((n for n in range(anchored, len(opening)) if form.kind(opening[n][1]) != "result"), len(opening))
-    out, rest = [item for _, item in opening[:anchored]], opening[anchored:]
-    first = next((n for n, (_, item) in enumerate(rest) if form.kind(item) != "system"), len(rest))
-    systems, rest = [item for _, item in rest[:first]], rest[first:]
-    if not plan.apart and rest and form.kind(rest[0][1]) == "user":
-        (previous, item), *rest = rest
-        carrier = form.with_lead(item, plan.frame) if plan.frame else item
-    else:
-        previous, carrier = -2, form.message("user", plan.frame or OMISSION)
-    out += [*systems, carrier] if form.system_may_lead else [carrier, *systems]
-    speaker = "user"
-    for index, item in rest:
-        kind = form.kind(item)
-        if index != previous + 1 or form.kind(out[-1]) == "system":
-            out += _bridge(form, speaker, kind)
-        out.append(item)
-        previous, speaker = index, speaker if kind == "system" else kind
-    return out + (_bridge(form, speaker, "user") if plan.apart and opening[-1:] != [(plan.cut, out[-1])] else [])
-
-
-def _bridge(form: Format, before: str, after: str) -> list[Json]:
-    """What must stand between two items that were not neighbours."""
-    if after == "user" and before in ("user", "result"):
-        return [form.message("assistant", ACKNOWLEDGEMENT)]
-    return [form.message("user", OMISSION)] if before == after == "assistant" else []
+def _with_quotes(history: History, item: Json, quotes: str) -> Json:
+    """The message with `quotes` ahead of the user's words. A frame in it stays first."""
+    form, frame = history.format, history.inherited[1]
+    if frame and form.text(item).startswith(frame):
+        return form.with_lead(form.with_lead(form.without_lead(item, frame), quotes), frame)
+    return form.with_lead(item, quotes)

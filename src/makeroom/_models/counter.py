@@ -7,17 +7,17 @@ from functools import cached_property
 from makeroom._base.json import Json, as_text, byte_size, dump
 from makeroom._base.recent import Recent
 from makeroom._formats import Format
-from makeroom._models.tokens import counter_for
+from makeroom._models.calibration import ENOUGH_TO_CALIBRATE, Attached, Calibration, Estimate
+from makeroom._models.tokens import Counter
 from makeroom._models.windows import Window
 
 _PER_ITEM = 4
 _PER_CALL = 8
-_PLAUSIBLE = (0.3, 6.0)
-_ENOUGH_TO_CALIBRATE = 120
 _LOOK_BACK = 24
 _MOVED_MARK_BYTES = 300
 _MOST_BYTES_PER_TOKEN = 12
 _MOST_TOKENS_PER_BYTE = 2.5
+_MOST_READINGS = 32_768
 
 
 @dataclass(slots=True)
@@ -26,55 +26,70 @@ class Reading:
 
     size: int
     """In bytes."""
-    estimated: float | None = None
-    tokens: float = 0
+    calibration: Calibration
+    """What was known of its conversation before the provider counted this list."""
+    estimate: Estimate | None = None
+    counted: float = 0
     """What the provider counted for the whole request."""
+    confirmed: bool = False
+    """Whether anything bears that figure out."""
 
 
 class Readings(Recent[object, Reading]):
-    """A mix-up could only spoil an estimate, so the keys are cheap rather than exact."""
+    """Caches the sizes of recent message lists. Keys hash only a few messages: a collision just skews an estimate."""
 
     def __init__(self) -> None:
-        super().__init__(4_096)
+        super().__init__(_MOST_READINGS)
 
 
 class TokenCounter:
-    """For one call. Sizes are estimates times `ratio`, which the provider's own counts correct."""
+    """Counts for one call. Its estimates are corrected by the provider's counts of this conversation."""
 
-    def __init__(self, readings: Readings, window: Window, form: Format, body: Json) -> None:
+    def __init__(self, readings: Readings, window: Window, count: Counter, form: Format, body: Json) -> None:
         self._readings = readings
         self._window = window
+        self._conversation = 0
+        self._count = count
         self._format = form
-        self._count = counter_for(window.model)
-        self._fixed = list(map(body.get, form.fixed_keys))
+        self._fixed = form.fixed_parts(body)
         self._fixed_size = byte_size(self._fixed)
-        self._sizes: dict[int, float] = {}
-        self._measured: list[Json] = []
+        self._estimates: dict[int, tuple[Json, Estimate]] = {}
+        """By the item's id. Holding the item keeps that id from being reused."""
         self._list: Sequence[Json] | None = None
         self._key: object = None
         self._reading: Reading | None = None
-        self._known: Reading | None = None
+        self._earlier: Reading | None = None
         """The latest earlier reading of that list's conversation, which lacks the items in `_added`."""
         self._added: Sequence[Json] = ()
-        self._ratio: float | None = None
+        self.calibration = self._assumed = Calibration(window.usual_ratio.value)
         self.uncounted_bytes = 0
         """How much of the last list read the provider has never counted."""
+        self.seen_before = False
+        """Whether an earlier call sent the start of a list that was read."""
 
     @property
     def ratio(self) -> float:
-        """This conversation's own ratio, where known: Korean and JSON err differently."""
-        return self._ratio or self._window.ratio
+        return self.calibration.ratio
 
     @property
-    def estimated(self) -> float:
-        """The last request read, before the ratio."""
-        return self._fixed_estimate + ((self._reading.estimated or 0) if self._reading else 0)
+    def last(self) -> float:
+        """The tokens of the last request read."""
+        return self.calibration.tokens(self._whole(self._reading))
+
+    @property
+    def guesses_media(self) -> bool:
+        """Whether the last request read has an attachment whose cost is unknown."""
+        return bool(self.calibration.unpriced(self._whole(self._reading)))
 
     def text(self, text: str) -> float:
         return self._count(text) * self.ratio
 
     def items(self, items: Iterable[Json]) -> float:
-        return sum(map(self._item, items)) * self.ratio
+        return self.calibration.tokens(self._estimate(items))
+
+    def media(self, item: Json) -> float:
+        """The tokens of an item's attachments."""
+        return self.calibration.media_tokens(self._item(item).media)
 
     def request(self, items: Iterable[Json]) -> float:
         return self._fixed_estimate * self.ratio + self.items(items)
@@ -90,92 +105,125 @@ class TokenCounter:
         """
         self._take_up(items)
         size = expected = self._expected_size()
-        known = self._known
-        if check_edits or not (known and known.tokens):
+        earlier = self._earlier
+        if check_edits or not (earlier and earlier.counted):
             size = byte_size(items)
-        if known and _same_size(size, expected) and known.tokens * _MOST_BYTES_PER_TOKEN > known.size:
-            most = known.tokens + size - known.size
+        if earlier and _same_size(size, expected) and earlier.counted * _MOST_BYTES_PER_TOKEN > earlier.size:
+            most = earlier.counted + size - earlier.size
         else:
             most = (size + self._fixed_size) * _MOST_TOKENS_PER_BYTE
         if most < tokens:
-            self._note(Reading(size))
+            self._note(Reading(size, earlier.calibration if earlier else self.calibration))
         return most < tokens
+
+    def is_known(self, items: Sequence[Json]) -> bool:
+        """Whether `read` can build on an estimate of an earlier call, and so is quick."""
+        self._take_up(items)
+        return bool(self._earlier and self._earlier.estimate)
 
     def read(self, items: Sequence[Json]) -> float:
         """Like `request`, but builds on the reading of an earlier call, and is what `calibrate` corrects."""
         self._take_up(items)
-        if self._reading and self._reading.estimated is not None:
-            return self.estimated * self.ratio
-        size, known, added = byte_size(items), self._known, self._added
-        if not (known and _same_size(size, self._expected_size())):
-            known, added = Reading(0, 0), items
-        if known.estimated is None:
-            known.estimated = sum(map(self._item, items[: len(items) - len(added)]))
-        counted = self._plausible_ratio(known)
-        self._ratio = self._ratio or counted
-        self.uncounted_bytes = _bytes_of(added) if counted else size + self._fixed_size
-        tokens = self._reading.tokens if self._reading else 0 if added else known.tokens
-        self._note(Reading(size, known.estimated + sum(map(self._item, added)), tokens))
-        return self.estimated * self.ratio
+        if self._reading and self._reading.estimate:
+            return self.last
+        size, earlier, added = byte_size(items), self._earlier, self._added
+        if not (earlier and _same_size(size, self._expected_size())):
+            earlier, added, self._earlier = Reading(0, self.calibration), items, None
+        if earlier.estimate is None:
+            earlier.estimate = self._estimate(items[: len(items) - len(added)])
+        if self.calibration is self._assumed:
+            self.calibration = self._learned_from(earlier)
+        self.uncounted_bytes = _bytes_of(added) if earlier.counted else size + self._fixed_size
+        reading = self._reading or (Reading(size, self.calibration) if added else earlier)
+        if reading is not earlier:
+            reading.calibration, reading.estimate = self.calibration, earlier.estimate.plus(self._estimate(added))
+        self._note(reading)
+        return self.last
 
-    def calibrate(self, tokens: float, *, exact: bool = True) -> None:
-        """Take the provider's count of the last list read. One that is not `exact` is a lower bound."""
-        if not self._reading:
-            return
-        if exact:
-            self._reading.tokens = tokens
-            if ratio := self._plausible_ratio(self._reading):
-                self._ratio = self._window.ratio = ratio
-        elif self.estimated >= _ENOUGH_TO_CALIBRATE:
-            self._ratio = min(max(tokens / self.estimated, self.ratio), _PLAUSIBLE[1])
+    def calibrate(self, tokens: float, *, certain: bool = False) -> bool:
+        """Take the provider's count of the last list read. Returns whether it is `certain` or anything bears it out."""
+        if not (reading := self._reading):
+            return certain
+        reading.counted, reading.confirmed = tokens, certain or self._explains(tokens)
+        if reading.estimate:
+            self.calibration = self._learned_from(reading)
+            if not reading.estimate.media and (estimated := self._whole(reading).text) >= ENOUGH_TO_CALIBRATE:
+                self._window.usual_ratio.note(self._conversation, tokens / estimated)
+        return reading.confirmed
 
-    def _plausible_ratio(self, reading: Reading) -> float | None:
-        if not (reading.tokens and reading.estimated):
-            return None
-        estimated = self._fixed_estimate + reading.estimated
-        ratio = reading.tokens / estimated
-        return ratio if estimated >= _ENOUGH_TO_CALIBRATE and _PLAUSIBLE[0] <= ratio <= _PLAUSIBLE[1] else None
+    def assume(self, ratio: float) -> None:
+        """Start from a ratio that was stored for this conversation, unless this process knows better."""
+        self.calibration = self._assumed = Calibration(ratio)
+
+    def raise_to(self, tokens: float) -> None:
+        """Take a lower bound on the size of the last list read."""
+        self.calibration = self.calibration.raised(self._whole(self._reading), tokens)
+
+    def _explains(self, tokens: float) -> bool:
+        """Whether what was added since the last count accounts for this one."""
+        earlier = self._earlier
+        if earlier and earlier.counted and tokens <= earlier.counted + _bytes_of(self._added):
+            return True
+        return any(piece.kind == "media" for item in self._added for piece in self._format.pieces(item))
+
+    def _learned_from(self, reading: Reading) -> Calibration:
+        if not reading.counted:
+            return reading.calibration
+        return reading.calibration.corrected(self._whole(reading), reading.counted, confirmed=reading.confirmed)
+
+    def _whole(self, reading: Reading | None) -> Estimate:
+        return Estimate(self._fixed_estimate).plus((reading and reading.estimate) or Estimate())
 
     def _take_up(self, items: Sequence[Json]) -> None:
         """Make `items` the list that is being read."""
         if items is self._list:
             return
-        self._list, self._key, self._reading, self._known, self._added = items, None, None, None, items
+        self._list, self._key, self._reading, self._earlier, self._added = items, None, None, None, items
         canonical = self._format.canonical
         # A system prompt may hold the time, so only its rough size counts.
         prompts = (self._fixed_size + byte_size(items[:1])) // _MOVED_MARK_BYTES
-        conversation = self._window.scope, self._count, prompts, hash(dump(canonical(items[1:2])))
+        conversation = self._conversation = hash(
+            (self._window.scope, self._count, prompts, dump(canonical(items[1:2])))
+        )
         for end in range(len(items), max(len(items) - _LOOK_BACK, 0), -1):
-            key = conversation, end, hash(dump(canonical(items[max(end - 2, 0) : end])))
+            key = hash((conversation, end, dump(canonical(items[max(end - 2, 0) : end]))))
             self._key = self._key or key
-            if known := self._readings.get(key):
-                self._known, self._added = known, items[end:]
+            if earlier := self._readings.get(key):
+                self._earlier, self._added, self.seen_before = earlier, items[end:], True
                 return
 
     def _expected_size(self) -> int:
-        return self._known.size + _bytes_of(self._added) if self._known else 0
+        return self._earlier.size + _bytes_of(self._added) if self._earlier else 0
 
     def _note(self, reading: Reading) -> None:
         self._reading = reading
         self._readings.put(self._key, reading)
 
-    def _item(self, item: Json) -> float:
-        if known := self._sizes.get(id(item)):
-            return known
-        size: float = _PER_ITEM
+    def _estimate(self, items: Iterable[Json]) -> Estimate:
+        each = [self._item(item) for item in items]
+        return Estimate(sum([one[0] for one in each]), [attached for one in each for attached in one[1]])
+
+    def _item(self, item: Json) -> Estimate:
+        if known := self._estimates.get(id(item)):
+            return known[1]
+        text: float = _PER_ITEM
+        media = 0
         for piece in self._format.pieces(item):
-            size += self._count(piece.text) + piece.tokens + (_PER_CALL if piece.kind in ("call", "result") else 0)
-        self._sizes[id(item)] = size
-        self._measured.append(item)  # Holding the item keeps its id from being reused.
-        return size
+            if piece.kind == "media":
+                media += piece.tokens
+            else:
+                text += self._count(piece.text) + piece.tokens + (_PER_CALL if piece.kind in ("call", "result") else 0)
+        estimate = Estimate(text, [Attached(hash(dump(self._format.canonical([item]))), media)] if media else ())
+        self._estimates[id(item)] = item, estimate
+        return estimate
 
     @cached_property
     def _fixed_estimate(self) -> float:
         key = self._count, hash(dump(self._fixed))
         if not (known := self._readings.get(key)):
-            known = Reading(0, sum(map(self._count, map(as_text, self._fixed))))
+            known = Reading(0, Calibration(), Estimate(sum(map(self._count, map(as_text, self._fixed)))))
             self._readings.put(key, known)
-        return known.estimated or 0
+        return known.estimate.text if known.estimate else 0
 
 
 def _bytes_of(added: Sequence[Json]) -> int:

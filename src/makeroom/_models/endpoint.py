@@ -1,151 +1,160 @@
-"""One model on one server: its window, and requests of our own to it."""
+"""One model on one server, for one call: its window, and what rejections and replies teach about it."""
 
 import math
 import time
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
 
-from makeroom._base.errors import ContextOverflowError, MakeroomError
+from makeroom._base.errors import ContextOverflowError
 from makeroom._base.json import Json
-from makeroom._base.steps import Steps, Within
-from makeroom._events.reporter import Reporter
-from makeroom._formats import OLLAMA, Answer
+from makeroom._base.steps import Steps
+from makeroom._base.tasks import Deadline
+from makeroom._models.catalog import Catalog
 from makeroom._models.connection import Connection
 from makeroom._models.counter import TokenCounter
-from makeroom._models.ollama_server import ask_window, count_exactly
-from makeroom._models.windows import STATED_SECONDS
-from makeroom._overflow.classify import Overflow, classify
+from makeroom._models.ollama_server import ask_window, count_exactly, running_window
+from makeroom._models.tokens import counter_for, estimate
+from makeroom._overflow.classify import Overflow
+from makeroom._settings.settings import Settings
 
-if TYPE_CHECKING:
-    from makeroom._pipeline.engine import Engine
-
-T = TypeVar("T")
-
-_SHRINKS = 4
 _TEMPLATE_TOKENS = 100
-
-
-class AnsweredWithError(MakeroomError):
-    """A request of our own got HTTP 200 with an error in it."""
-
-    def __init__(self, body: Any) -> None:
-        super().__init__("the reply held an error")
-        self.body = body
+_TRUNCATION_MARGIN = 0.98
+_NEVER = Deadline()
 
 
 class ModelEndpoint:
-    """`like` is the call whose routing and window options apply."""
+    """`request` is the call whose policy and window options apply."""
 
-    def __init__(self, engine: "Engine", link: Connection, model: str, like: Json, betas: str = "") -> None:
-        self.engine = engine
-        self.link = link
+    def __init__(
+        self,
+        catalog: Catalog,
+        settings: Settings,
+        connection: Connection,
+        model: str,
+        request: Json,
+        betas: str = "",
+    ) -> None:
+        self.connection = connection
+        self.format = connection.format
         self.model = model
-        self.like = like
-        self.window = engine.window(link.server, model, link.format.variant(like) + betas)
-        self._asked = 0.0
-        configured = engine.settings.context_window
-        self._configured = configured.get(model) if isinstance(configured, dict) else configured
+        self.request = request
+        self._betas = betas
+        self.window = catalog.window(connection.server, model, self.format.variant(request) + betas)
+        self.settings = settings
+        self._catalog = catalog
+
+    def sibling(self, connection: Connection | None, model: str | None) -> "ModelEndpoint":
+        """The endpoint for a summary or a memory flush. What is not given is this one's.
+
+        On the same server the call's policy holds, also through another client.
+        """
+        if connection is None and model in (None, self.model):
+            return self
+        connection = connection or self.connection
+        same = connection.server == self.connection.server and connection.format is self.format
+        request = self.request if same else {}
+        return ModelEndpoint(self._catalog, self.settings, connection, model or self.model, request)
 
     @property
     def limit(self) -> int | None:
-        learned = self.window.limit
-        return min(learned, self._configured) if learned and self._configured else learned or self._configured
+        learned, given = self.window.limit, self.settings.context_window
+        given = given.get(self.model) if isinstance(given, dict) else given
+        return min(learned, given) if learned and given else learned or given
 
     @property
     def truncates(self) -> bool:
-        """Whether an oversized request would be cut silently. Ollama's own route is told not to."""
-        return self.window.on_ollama and self.link.format is not OLLAMA
+        """Whether an oversized request would be cut silently."""
+        return self.window.on_ollama and not self.format.refuses_truncation
 
-    def meter(self, body: Json) -> TokenCounter:
-        return TokenCounter(self.engine.readings, self.window, self.link.format, body)
+    @property
+    def reserved_output(self) -> int:
+        """The part of the window that the requested output needs, on a server where the two compete."""
+        window = self.window
+        if not (window.counts_output or window.cuts_replies):
+            return 0
+        asked = self.format.output_tokens(self.request)
+        return asked if window.counts_output else min(asked, (self.limit or 0) // 2)
 
-    def look_up(self) -> Steps[None]:
+    @property
+    def counts_at_once(self) -> bool:
+        """Whether the usage that opens a stream is a count. Ollama's is a guess."""
+        return not self.window.on_ollama
+
+    def outgoing(self, body: Json, *, edited: bool) -> tuple[Json, dict[str, str]]:
+        """The body as this server needs it, and any headers to add."""
+        body = self.format.outgoing(body)
+        if edited and self.window.drops_blocks and self.format.needs_thinking(body):
+            return self.format.ignoring_stale_thinking(body, self._betas)
+        return body, {}
+
+    def counter(self, body: Json) -> TokenCounter:
+        local = self.window.on_ollama or self.format.refuses_truncation
+        count = estimate if local else counter_for(self.model)
+        return TokenCounter(self._catalog.readings, self.window, count, self.format, body)
+
+    def look_up(self, deadline: Deadline = _NEVER) -> Steps[None]:
         """Find out what other workers, or the server itself, know of the window."""
-        if self.engine.storage.shared and self.window.limit is None:
-            for shared in (yield from self.engine.records.read(f"window:{self.window.scope}")):
-                self.window.adopt(shared)
+        if self._catalog.is_shared:
+            yield from self._catalog.fetch(self.window)
         if time.time() >= self.window.ollama_expires:
-            yield from ask_window(self.link, self.window, self.like)
+            yield from self._ask_ollama(deadline)
 
-    def output_in(self, overflow: Overflow, meter: TokenCounter) -> int:
+    def as_loaded(self) -> Steps[Json]:
+        """The request, with the window that Ollama has the model loaded with if it names none. That spares a reload."""
+        if not self.format.refuses_truncation or self.format.variant(self.request):
+            return self.request
+        try:
+            loaded = yield from running_window(self.connection, self.model, math.inf)
+        except Exception:
+            loaded = None
+        return self.format.with_window(self.request, loaded) if loaded else self.request
+
+    def output_in(self, overflow: Overflow, tokens: float) -> int:
         """The requested output, if the size that a rate limit states has it in. That differs between providers."""
-        output, used = self.link.format.output_tokens(self.like), overflow.used or 0
-        beyond_input = used - meter.estimated * meter.ratio
-        return output if overflow.kind == "rate_limit_size" and output <= used and beyond_input > output / 2 else 0
+        output, used = self.format.output_tokens(self.request), overflow.used or 0
+        return output if overflow.kind == "rate_limit_size" and output <= used and used - tokens > output / 2 else 0
 
-    def learn(self, overflow: Overflow, meter: TokenCounter) -> Steps[bool]:
-        """Learn from the rejection of the request that `meter` last read. False if it is not believed."""
-        output = self.link.format.output_tokens(self.like) if overflow.kind == "output_budget" else 0
-        if overflow.used and overflow.kind != "payload_bytes" and not self.output_in(overflow, meter):
-            # vLLM stops counting at the first token too many.
-            meter.calibrate(
-                overflow.used, exact=not (overflow.limit and 0 < overflow.used + output - overflow.limit < 3)
-            )
+    def learn(self, overflow: Overflow, counter: TokenCounter, deadline: Deadline = _NEVER) -> Steps[bool]:
+        """Learn from the rejection of the request that `counter` last read. False if it is not believed."""
+        output = self.format.output_tokens(self.request) if overflow.kind == "output_budget" else 0
+        if overflow.used and overflow.kind != "payload_bytes" and not self.output_in(overflow, counter.last):
+            if overflow.limit and 0 < overflow.used + output - overflow.limit < 3:
+                counter.raise_to(overflow.used)  # vLLM stops counting at the first token too many.
+            else:
+                counter.calibrate(overflow.used, certain=True)
         if overflow.kind not in ("context", "output_budget"):
             return True
-        if self.window.on_ollama and (yield from self._ask_ollama_again()):
+        if self.window.on_ollama and (yield from self._ask_ollama(deadline)):
             return True
-        believed = self.window.reject(overflow.limit, meter.estimated * meter.ratio / self.window.ratio)
+        if not overflow.limit and counter.guesses_media:
+            return True  # The size of this request is unknown, so it says nothing about anyone else's.
+        believed = self.window.reject(overflow.limit, counter.last)
         if believed:
             self.window.counts_output |= overflow.kind == "output_budget"
-            if self.engine.storage.shared:
-                yield from self.engine.records.write(
-                    f"window:{self.window.scope}", self.window.to_json(), STATED_SECONDS
-                )
+            yield from self._catalog.publish(self.window)
         return believed
 
-    def check_fit(self, body: Json, items: list[Json], meter: TokenCounter) -> Steps[None]:
+    def learn_from_cut_reply(self, tokens: int) -> None:
+        """Learn from a reply that stopped at the end of the window, after `tokens` of input and output."""
+        self.window.cuts_replies |= self.window.reject(tokens, tokens)
+
+    def check_fit(self, body: Json, counter: TokenCounter, deadline: Deadline = _NEVER) -> Steps[None]:
         """Raise ContextOverflowError if a server that truncates silently would cut this request."""
         if not self.truncates:
             return
-        limit, tokens = self.window.ollama, meter.read(items)
-        if limit and min(tokens + meter.uncounted_bytes, meter.size_in_bytes(items) + _TEMPLATE_TOKENS) < limit:
+        items = self.format.history(body) or []
+        limit, tokens = self.window.ollama, counter.read(items)
+        if limit and min(tokens + counter.uncounted_bytes, counter.size_in_bytes(items) + _TEMPLATE_TOKENS) < limit:
             return
-        counted = yield from count_exactly(self.link, body, items)
+        counted = yield from count_exactly(self.connection, body, items, deadline.spare)
         if not limit and counted:
-            limit = yield from self._ask_ollama_again()
+            limit = yield from self._ask_ollama(deadline)
         if counted and counted < math.inf:
-            meter.calibrate(counted)
-        if (counted or tokens) >= (limit or math.inf) * 0.98:
+            counter.calibrate(counted, certain=True)
+        if (counted or tokens) >= (limit or math.inf) * _TRUNCATION_MARGIN:
             size = f"Ollama has loaded it with {limit:,} tokens, and" if limit else "Ollama"
             raise ContextOverflowError(
                 f"The input exceeds the context window of {self.model}: {size} would drop messages silently."
             )
 
-    def _ask_ollama_again(self) -> Steps[int | None]:
-        yield from ask_window(self.link, self.window, self.like)
+    def _ask_ollama(self, deadline: Deadline) -> Steps[int | None]:
+        yield from ask_window(self.connection, self.window, self.request, deadline.spare)
         return self.window.ollama
-
-    def shrinking(self, window: float, attempt: Callable[[float], Steps[T]]) -> Steps[T]:
-        """Run `attempt` with the window that its requests may use, and after each overflow with a smaller one."""
-        for _ in range(_SHRINKS):
-            try:
-                return (yield from attempt(window))
-            except Exception as error:
-                if not (overflow := classify(error)):
-                    raise
-            stated = overflow.limit or self.window.ollama
-            window = stated if stated and stated < window else min(window, self._asked) * (0.6 if stated else 0.4)
-        return (yield from attempt(window))
-
-    def ask(self, purpose: str, instructions: str, text: str, output_tokens: int, reporter: Reporter) -> Steps[Answer]:
-        form, seconds = self.link.format, self.engine.settings.summary_timeout
-        body = form.question(self.like, self.model, instructions, text, output_tokens)
-        meter, start = self.meter(body), time.monotonic()
-        self._asked = meter.read(body[form.history_key]) + output_tokens
-        try:
-            yield from self.check_fit(body, body[form.history_key], meter)
-            reply = yield Within(seconds, self.link.post(body, purpose, seconds))
-            if error := form.error(reply):
-                raise AnsweredWithError(error)
-        except Exception as error:
-            if overflow := classify(error):
-                yield from self.learn(overflow, meter)
-            raise
-        answer = form.answer(reply)
-        self.window.accept(answer.input_tokens)
-        spent = answer.input_tokens + answer.output_tokens or round(meter.estimated + meter.text(answer.text))
-        reporter.emit(
-            "summary_request", purpose, model=self.model, tokens_spent=spent, seconds=time.monotonic() - start
-        )
-        return answer

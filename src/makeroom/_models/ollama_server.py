@@ -33,21 +33,21 @@ _OTHER_TRUSTED_SECONDS = 3_600
 _SILENT_TRUSTED_SECONDS = 30
 
 
-def ask_window(link: Connection, window: Window, like: Json) -> Steps[None]:
+def ask_window(connection: Connection, window: Window, like: Json, seconds: float) -> Steps[None]:
     """Note on `window` what Ollama loads the model with, if the server is Ollama."""
     trusted: float = _OTHER_TRUSTED_SECONDS
-    hosted = f".{urlsplit(link.server).hostname}".endswith(_HOSTED) or window.model.endswith((":cloud", "-cloud"))
+    hosted = f".{urlsplit(connection.server).hostname}".endswith(_HOSTED) or window.model.endswith((":cloud", "-cloud"))
     try:
-        if not hosted and _is_ollama((yield from _running(link))):
+        if not hosted and _is_ollama((yield from _running(connection, seconds))):
             trusted = _OLLAMA_TRUSTED_SECONDS
             window.on_ollama = True
-            window.ollama = yield from _loaded_window(link, window.model, like)
+            window.ollama = yield from _loaded_window(connection, window.model, like, seconds)
     except Exception as error:
         trusted = _trust_after(error)
     window.ollama_expires = time.time() + trusted
 
 
-def count_exactly(link: Connection, body: Json, items: list[Json]) -> Steps[float | None]:
+def count_exactly(connection: Connection, body: Json, items: list[Json], seconds: float) -> Steps[float | None]:
     """Have Ollama's own route count a request, which is infinite if it overflows.
 
     The server keeps the prompt that it evaluated, so the real request does not pay for it again.
@@ -55,7 +55,7 @@ def count_exactly(link: Connection, body: Json, items: list[Json]) -> Steps[floa
     system = body.get("system") or body.get("instructions")
     items = [{"role": "system", "content": system}, *items] if system else items
     messages: list[Json] = []
-    for message in (message for item in items for message in _native_messages(link.format, item)):
+    for message in (message for item in items for message in _native_messages(connection.format, item)):
         if messages and "tool_calls" in message and "tool_calls" in messages[-1]:
             messages[-1]["tool_calls"] += message["tool_calls"]  # Responses has an item for each parallel call.
         else:
@@ -69,30 +69,37 @@ def count_exactly(link: Connection, body: Json, items: list[Json]) -> Steps[floa
         "truncate": False,
     }
     try:
-        return OLLAMA.usage((yield from link.probe("/api/chat", native, _LOAD_SECONDS)))
+        return OLLAMA.usage((yield from connection.probe("/api/chat", native, min(seconds, _LOAD_SECONDS))))
     except Exception as error:
         return math.inf if classify(error) else None
 
 
-def _running(link: Connection) -> Steps[Any]:
-    return link.probe("/api/ps", None, _ASK_SECONDS)
+def _running(connection: Connection, seconds: float) -> Steps[Any]:
+    return connection.probe("/api/ps", None, min(seconds, _ASK_SECONDS))
 
 
 def _is_ollama(running: Any) -> bool:
     return isinstance(field(running, "models"), list)
 
 
-def _loaded_window(link: Connection, model: str, like: Json) -> Steps[int | None]:
+def _loaded_window(connection: Connection, model: str, like: Json, seconds: float) -> Steps[int | None]:
     """Loads the model as the call would, since it may be running with another caller's window, or not at all."""
     try:
-        yield from link.probe("/api/generate", {"model": model, "stream": False, **load_settings(like)}, _LOAD_SECONDS)
+        yield from connection.probe(
+            "/api/generate", {"model": model, "stream": False, **load_settings(like)}, min(seconds, _LOAD_SECONDS)
+        )
     except Exception as error:
         if not hasattr(error, "status_code"):
             raise
-    for running in field((yield from _running(link)), "models"):
+    return (yield from running_window(connection, model, seconds)) or field(like, "options", "num_ctx")
+
+
+def running_window(connection: Connection, model: str, seconds: float) -> Steps[int | None]:
+    """The window that the model is loaded with, if it is loaded."""
+    for running in field((yield from _running(connection, seconds)), "models"):
         if _full_name(model) in (_full_name(running.get("name", "")), _full_name(running.get("model", ""))):
-            return running.get("context_length") or field(like, "options", "num_ctx")  # type: ignore[no-any-return]
-    return field(like, "options", "num_ctx")  # type: ignore[no-any-return]
+            return running.get("context_length")  # type: ignore[no-any-return]
+    return None
 
 
 def _full_name(model: str) -> str:

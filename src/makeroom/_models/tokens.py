@@ -10,18 +10,24 @@ from makeroom._base.steps import start_thread
 Counter: TypeAlias = Callable[[str], float]
 
 _LIGHT = (string.ascii_lowercase + " ").encode()
-_OPENAI_MODEL = re.compile(r"(?:openai/|ft:)?(?:(gpt-3\.?5|gpt-4(?![o.]))|gpt-|chatgpt-|o\d|codex-)")
+# Open models have no version after "gpt-", and a local server's names have a tag or a file's ending.
+_OPENAI_MODEL = re.compile(
+    r"(?:ft:|(?!.*(?::|\.gguf))(?:openai/)?)(?:(gpt-3\.?5|gpt-4(?![o.]))|gpt-[4-9]|gpt-\d\d|chatgpt-|o\d\b|codex-)"
+)
+_TOKENS_PER_CHAR = 0.19
+_EXTRA_PER_HEAVY_CHAR = 0.48
+_TOKENS_PER_WIDE_BYTE = 0.31
+_LEAST_SHRINK = 0.95
 _SAMPLE_CHARS = 4_000
 _exact: dict[str, Counter] = {}
 
 
 def estimate(text: str) -> float:
     """Weigh bytes by class, since capitals, digits, punctuation and other scripts break into more tokens."""
-    if text.isascii():
-        return 0.19 * len(text) + 0.48 * len(text.encode().translate(None, _LIGHT))
     narrow = text.encode("ascii", "ignore")
-    wide = len(text.encode("utf-8", "replace")) - len(narrow)
-    return 0.19 * len(narrow) + 0.48 * len(narrow.translate(None, _LIGHT)) + 0.31 * wide
+    wide = 0 if text.isascii() else len(text.encode("utf-8", "replace")) - len(narrow)
+    heavy = len(narrow.translate(None, _LIGHT))
+    return _TOKENS_PER_CHAR * len(narrow) + _EXTRA_PER_HEAVY_CHAR * heavy + _TOKENS_PER_WIDE_BYTE * wide
 
 
 def counter_for(model: str) -> Counter:
@@ -62,7 +68,7 @@ def clip(text: str, budget: float, count: Counter, gap: str = " […] ") -> str:
         return text
     keep = len(text)
     while size > budget:
-        keep = int(keep * min(budget / size, 0.95))
+        keep = int(keep * min(budget / size, _LEAST_SHRINK))
         if keep < 4:
             return ""
         short = text[: keep - keep // 3] + gap + text[-(keep // 3) :]

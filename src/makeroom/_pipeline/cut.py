@@ -1,21 +1,39 @@
 """Where a history is cut, and which items from before the cut must stay."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from makeroom._history.history import History
 from makeroom._models.counter import TokenCounter
 
 _FEW_SYSTEM_MESSAGES = 3
+_INSTRUCTIONS_SHARE = 0.4
+_CONTEXT_SHARE = 0.125
 
 
 class Cutter:
-    def __init__(self, history: History, meter: TokenCounter, pinned: Collection[int], *, needs_thinking: bool) -> None:
+    def __init__(
+        self,
+        history: History,
+        counter: TokenCounter,
+        find_pinned: Callable[[], frozenset[int]],
+        *,
+        needs_thinking: bool,
+    ) -> None:
         self._history = history
-        self._meter = meter
-        self._pinned = pinned
+        self._counter = counter
+        self._find_pinned = find_pinned
         self._needs_thinking = needs_thinking
+
+    @cached_property
+    def pinned(self) -> frozenset[int]:
+        return self._find_pinned()
+
+    @cached_property
+    def open_turn(self) -> int | None:
+        """The start of a tool turn that is still open and must keep its thinking."""
+        return self.pending if self._needs_thinking and self._history.kinds[-1:] != ["user"] else None
 
     @cached_property
     def pending(self) -> int | None:
@@ -48,11 +66,21 @@ class Cutter:
                 best = min(best, start)
         return max(best, after)
 
+    def recent_steps(self, after: int, tokens: float) -> list[int]:
+        """The starts of the steps from `after` on that are within about `tokens` of the end."""
+        starts, end = [], len(self._history)
+        for start in reversed(self._history.starts):
+            if start < after or tokens < 0:
+                break
+            starts.append(start)
+            tokens, end = tokens - self._size(range(start, end)), start
+        return starts
+
     def kept(self, cut: int, room: float) -> tuple[int, ...]:
         """Pinned steps, the provider's own compaction, later system messages, and the request of a split turn."""
         history = self._history
         anchor = max((index for index in range(cut) if history.kinds[index] == "anchor"), default=-1)
-        wanted = {anchor, *self._pinned, *self.requests(cut), *self._systems(cut, room)}
+        wanted = {anchor, *self.pinned, *self.requests(cut), *self._systems(cut, room)}
         steps = (self._step(index) for index in wanted if 0 <= index < cut)
         return tuple(sorted({index for step in steps for index in step if index >= anchor}))
 
@@ -72,11 +100,11 @@ class Cutter:
         """The tokens that nothing can remove."""
         history = self._history
         request = history.turn_start(len(history))
-        steps = (self._step(index) for index in {*self._pinned, *self._prompt, *([] if request is None else [request])})
+        steps = (self._step(index) for index in {*self.pinned, *self._prompt, *([] if request is None else [request])})
         items = [history.unframed(index) for index in {index for step in steps for index in step}]
         said = self._said_beside_results(request or 0)
         items += [] if said is None else [history.format.message("user", history.format.text(history.items[said]))]
-        return self._meter.request([*history.head, *items])
+        return self._counter.request([*history.head, *items])
 
     def _said_beside_results(self, turn: int) -> int | None:
         """Where results come in user messages, so can a newer request."""
@@ -97,7 +125,7 @@ class Cutter:
         """
         history, chosen = self._history, [*self._prompt]
         places = [index for index, kind in enumerate(history.kinds) if kind == "system" and index not in chosen]
-        budget = room * (0.4 if len(places) <= _FEW_SYSTEM_MESSAGES else 0.125)
+        budget = room * (_INSTRUCTIONS_SHARE if len(places) <= _FEW_SYSTEM_MESSAGES else _CONTEXT_SHARE)
         for index in reversed([index for index in places if index < cut]):
             size = self._size([index])
             if size <= budget or any(piece.kind != "text" for piece in history.pieces[index]):
@@ -125,4 +153,4 @@ class Cutter:
         return range(starts[place - 1], starts[place] if place < len(starts) else len(self._history))
 
     def _size(self, indices: Iterable[int]) -> float:
-        return self._meter.items(self._history.items[index] for index in indices)
+        return self._counter.items(self._history.items[index] for index in indices)

@@ -1,80 +1,94 @@
 """The state that the calls of one wrapped client share."""
 
-import threading
+import hashlib
 from collections.abc import Callable
-from functools import lru_cache
-from typing import Any, TypeVar, cast
+from functools import cached_property, lru_cache, partial
+from typing import TYPE_CHECKING, Any, Self
 
 from makeroom._base.errors import SettingsError, UnsupportedClientError
-from makeroom._base.json import Json
+from makeroom._base.json import Json, dump
 from makeroom._base.recent import Recent
 from makeroom._events.reporter import Reporter, Tally, log
-from makeroom._formats import Format
+from makeroom._models.catalog import Catalog
 from makeroom._models.connection import Connection
-from makeroom._models.counter import Readings
 from makeroom._models.endpoint import ModelEndpoint
-from makeroom._models.windows import Window
 from makeroom._pipeline.budget import Budget
-from makeroom._pipeline.records import Records
+from makeroom._pipeline.records import read_plan
 from makeroom._settings.settings import Settings
 from makeroom._stores import open_store
 from makeroom._stores.guarded import GuardedStore
-from makeroom._summary.health import Health
+from makeroom._stores.records import Records, key_prefix
+from makeroom._summary.health import Healths
 from makeroom._summary.providers import find_provider
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from makeroom._recall.cache import IndexCache
 
 _MOST_KNOWN = 1_024
+_PLAN_SETTINGS = ("context_window", "compact_at", "reserve_tokens", "keep_recent_tokens", "recall")
+"""A plan made under other values of these is not used, though its summary is."""
+
+
+class Knowledge:
+    """All that a client has stored and learned. Copies of it with other settings share this."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.tally = Tally()
+        self.on_failure = Reporter(settings, [self.tally]).failure
+        self.store = GuardedStore(open_store(settings.store), self.on_failure)
+        self.catalog = Catalog(self.store, self.on_failure)
+        self.healths = Healths()
+        self.abandoned: Recent[str, bool] = Recent(_MOST_KNOWN)
+        """The leases of summaries that a caller could not wait for."""
+
+    @cached_property
+    def indexes(self) -> "IndexCache":
+        from makeroom._recall.cache import IndexCache  # It loads SQLite, which most processes never need.
+
+        return IndexCache()
+
+    def records(self, session: str | None) -> Records:
+        return Records(self.store, self.on_failure, key_prefix(session))
+
+    def forget(self, session: str) -> None:
+        """Drop this process's copies of what a deleted session held."""
+        self.tally.latest = None
+        self.store.delete_local(key_prefix(session))
+        self.indexes.forget(key_prefix(session))
+        read_plan.cache_clear()
 
 
 class Engine:
-    def __init__(self, settings: Settings, connect: Callable[[Any], Connection]) -> None:
+    def __init__(
+        self, settings: Settings, connect: Callable[[Any], Connection], knowledge: Knowledge | None = None
+    ) -> None:
         """`connect` makes a connection from a client, or from a client's name."""
         self.settings = settings
-        self._connect = connect
-        self.tally = Tally()
-        reporter = Reporter(settings, [self.tally])
-        self.storage = GuardedStore(open_store(settings.store), reporter.failure)
-        self.records = Records(self.storage, reporter)
-        self.readings = Readings()
-        self.bare_budget = lru_cache(_MOST_KNOWN)(lambda window, output: Budget.of(settings, window, 0, output))
-        """The budget without a system prompt or tools, whose threshold is the lowest that this window can have."""
+        self.knowledge = knowledge or Knowledge(settings)
+        self.tally = self.knowledge.tally
         self.provider = find_provider(settings.compaction_provider) if settings.compaction_provider else None
-        self.last_calls: Recent[str, tuple[Format, Json]] = Recent(_MOST_KNOWN)
-        """For each model, the route and options that a compaction by hand should use too."""
-        self._known: Recent[tuple[str, ...], Any] = Recent(_MOST_KNOWN)
-        self._lock = threading.Lock()
+        self.budget = lru_cache(_MOST_KNOWN)(partial(Budget.of, settings))
+        self.plan_scope = hashlib.sha256(dump([getattr(settings, name) for name in _PLAN_SETTINGS])).hexdigest()[:8]
+        self._connect = connect
+        self._connect_by_name = lru_cache(None)(connect)
         self._check()
 
-    def window(self, server: str, model: str, variant: str) -> Window:
-        return self._once(("window", server, model, variant), lambda: Window(server, model, variant))
+    def with_settings(self, settings: Settings) -> Self:
+        """An engine with other settings. It shares the store, windows and totals, unless it has another store."""
+        return type(self)(settings, self._connect, self.knowledge if settings.store == self.settings.store else None)
 
-    def health(self, summariser: str) -> Health:
-        return self._once(("health", summariser), Health)
+    def endpoint(self, connection: Connection, model: str, request: Json, betas: str = "") -> ModelEndpoint:
+        return ModelEndpoint(self.knowledge.catalog, self.settings, connection, model, request, betas)
 
     def helper(self, conversation: ModelEndpoint, client: Any, model: str | None) -> ModelEndpoint:
-        """The target for a summary or a memory flush. What is not given is the conversation's."""
-        model = model or conversation.model
-        if client is None and model == conversation.model:
-            return conversation
-        if client is None:
-            return ModelEndpoint(self, conversation.link, model, conversation.like)
-        return ModelEndpoint(self, self._link(client), model, {})
+        """The endpoint for a summary or a memory flush. What is not given is the conversation's."""
+        return conversation.sibling(None if client is None else self._connection(client), model)
 
     def windows(self) -> dict[str, int]:
-        windows = [known for known in self._known.values() if isinstance(known, Window)]
-        return {window.model: limit for window in windows if (limit := window.limit)}
+        return self.knowledge.catalog.limits()
 
-    def _link(self, client: Any) -> Connection:
-        if isinstance(client, str):
-            return self._once(("client", client), lambda: self._connect(client))
-        return self._connect(client)
-
-    def _once(self, key: tuple[str, ...], make: Callable[[], T]) -> T:
-        if (known := self._known.get(key)) is None:
-            with self._lock:
-                self._known.put(key, known := self._known.get(key) or make())
-        return cast(T, known)
+    def _connection(self, client: Any) -> Connection:
+        return self._connect_by_name(client) if isinstance(client, str) else self._connect(client)
 
     def _check(self) -> None:
         settings = self.settings
@@ -88,7 +102,7 @@ class Engine:
         ]:
             try:
                 if client is not None:
-                    self._link(client)
+                    self._connection(client)
             except UnsupportedClientError as error:
                 raise SettingsError(f"{name}: {error}") from error
         if flush and not (flush.folder or flush.callback or settings.transcript_dir):

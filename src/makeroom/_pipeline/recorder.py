@@ -1,22 +1,52 @@
 """How a session takes part in the calls that are made inside it."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from makeroom._base.active_session import active_recorder
 from makeroom._base.json import Json
 from makeroom._base.steps import Steps
-from makeroom._events.reporter import Tally
+from makeroom._events.reporter import Reporter, Tally
+from makeroom._history.past import Archive
+from makeroom._models.endpoint import ModelEndpoint
+from makeroom._pipeline.draft import RequestDraft
+from makeroom._pipeline.engine import Engine
+from makeroom._pipeline.records import HistoryRecords
+from makeroom._summary.state import SummaryState
 
-if TYPE_CHECKING:
-    from makeroom._pipeline.draft import RequestDraft
-    from makeroom._pipeline.engine import Engine
+
+class Compacted(NamedTuple):
+    """A compaction that was placed in this call."""
+
+    state: SummaryState
+    tokens_before: int
+    tokens_after: int
+
+
+class Turn(NamedTuple):
+    """A call, as a session is shown it."""
+
+    draft: RequestDraft
+    endpoint: ModelEndpoint
+    records: HistoryRecords
+    reporter: Reporter
+    compacted: Compacted | None
+
+
+class RequestOptions(NamedTuple):
+    """The policy of a session's last call."""
+
+    format: str | None = None
+    body: Mapping[str, Any] = {}
+    headers: Mapping[str, Any] = {}
+    query: Mapping[str, Any] = {}
 
 
 class Recorder(Protocol):
     """An error in any of its steps is reported, and the call goes on."""
 
-    engine: "Engine"
+    engine: Engine
     key: str
     name: str
     """The key in a form that is safe as a folder name."""
@@ -26,19 +56,27 @@ class Recorder(Protocol):
 
     @property
     def notes_folder(self) -> Path | None:
-        """Where memory-flush notes go when the settings name no folder."""
+        """Where this session's memory-flush notes go, if into a folder."""
 
-    def before(self, draft: "RequestDraft") -> Steps[bool]:
+    def request_options(self) -> Steps[RequestOptions]: ...
+
+    def before(self, turn: Turn) -> Steps[bool]:
         """Runs before a stored plan is looked for. True asks for a compaction whatever the size."""
 
-    def accepted(self, draft: "RequestDraft") -> Steps[None]:
-        """The server took the request that `draft.plan` describes."""
+    def archive(self, turn: Turn) -> Steps[Archive]:
+        """What recall may search besides the caller's list."""
 
-    def replied(self, draft: "RequestDraft", reply: list[Json]) -> Steps[None]:
+    def accepted(self, turn: Turn, *, manual: bool = False) -> Steps[None]:
+        """The server took the draft, or it was compacted by hand."""
+
+    def clean_up_if_deleted(self, turn: Turn) -> Steps[None]:
+        """Remove what the call has stored, if its session was deleted since it began."""
+
+    def replied(self, turn: Turn, reply: list[Json]) -> Steps[None]:
         """The reply is complete. The caller gets it, or a stream's last event, only after this."""
 
 
-def recorder_for(engine: "Engine") -> Recorder | None:
-    """The recorder of the innermost session of this engine whose block the caller is in."""
-    recorder: Recorder | None = active_recorder(lambda each: each.engine is engine)
+def recorder_for(engine: Engine) -> Recorder | None:
+    """The recorder of the innermost session of this client whose block the caller is in."""
+    recorder: Recorder | None = active_recorder(lambda each: each.engine.knowledge is engine.knowledge)
     return recorder

@@ -7,6 +7,9 @@ from makeroom._base.json import Json, plain
 from makeroom._base.steps import Steps
 from makeroom._events.reporter import Reporter
 from makeroom._formats import Format
+from makeroom._formats.base import WINDOW_STOP
+
+_NO_ROOM = {"error": {"message": WINDOW_STOP}}
 
 
 class Watcher:
@@ -15,6 +18,7 @@ class Watcher:
         form: Format,
         reporter: Reporter,
         on_usage: Callable[[int], None],
+        on_window_stop: Callable[[int], None],
         *,
         keep_reply: bool,
         trust_opening: bool = True,
@@ -22,6 +26,10 @@ class Watcher:
         self._format = form
         self._reporter = reporter
         self._on_usage: Callable[[int], None] | None = on_usage
+        self._on_window_stop = on_window_stop
+        """Gets the input and output of a reply that was cut off by the end of the window."""
+        self._input_tokens = 0
+        self._at_window = False
         self._keep_reply = keep_reply
         self._trust_opening = trust_opening
         self._events: list[Json] = []
@@ -46,7 +54,10 @@ class Watcher:
     def see_reply(self, reply: Any) -> None:
         with self._reporter.guard("reading a reply"):
             self.opening, self.error = False, self._format.error(reply)
-            self._read_usage(reply)
+            if self._format.stopped_at_window(reply) and self._is_empty(reply):
+                self.error = _NO_ROOM
+            else:
+                self._read_usage(reply)
             self._reply, self._ended = reply, not self.error
 
     def see_event(self, event: Json) -> None:
@@ -54,6 +65,9 @@ class Watcher:
         with self._reporter.guard("reading a stream"):
             if error := self._format.error(event):
                 self.error = error if was_opening else None
+                return
+            if was_opening and self._format.stopped_at_window(event) and self._is_empty(self._format.assemble([event])):
+                self.error = _NO_ROOM
                 return
             self.opening = was_opening and self._format.opens_stream(event)
             if self._trust_opening or not self.opening:
@@ -74,4 +88,12 @@ class Watcher:
     def _read_usage(self, event: Any) -> None:
         if self._on_usage and isinstance(tokens := self._format.usage(event), int) and tokens > 0:
             on_usage, self._on_usage = self._on_usage, None
+            self._input_tokens = tokens
             on_usage(tokens)
+        self._at_window = self._at_window or self._format.stopped_at_window(event)
+        if self._at_window and self._input_tokens and (written := self._format.written(event)):
+            self._on_window_stop(self._input_tokens + written)
+
+    def _is_empty(self, reply: Any) -> bool:
+        items = self._format.reply_items(reply if isinstance(reply, dict) else plain(reply))
+        return not any(piece.text or piece.kind == "call" for item in items for piece in self._format.pieces(item))

@@ -59,6 +59,7 @@ def _resolve_folder(folder: Path) -> Path:
 
 Count = Annotated[int, Field(ge=0, strict=True)]
 Window = Annotated[int, Field(ge=SMALLEST_WINDOW, strict=True)]
+Target = Window | Annotated[float, Field(gt=0, le=1, strict=True)]
 Size = Annotated[Count, BeforeValidator(_read_size)]
 Name = Annotated[str, Field(min_length=1)]
 Client = Annotated[Any, AfterValidator(_check_client)]
@@ -116,7 +117,10 @@ class Settings(_Frozen):
     context_window: Window | dict[str, Window] | None = None
     reserve_tokens: Count | None = None
     keep_recent_tokens: Count | None = None
+    compact_at: Target | dict[str, Target] | None = None
     max_attempts: Count = 4
+    recall: bool = True
+    recall_tokens: Count | None = None
     prune: Annotated[Pruning | None, BeforeValidator(_read_switch)] = Field(default_factory=Pruning)
     summary_model: Name | None = None
     summary_client: Client = None
@@ -174,6 +178,7 @@ _GROUPS: dict[str, type[BaseModel]] = {"prune": Pruning, "memory_flush": MemoryF
 # For these, pydantic would describe only the first of the accepted forms, or name a private class.
 _FORMS = {
     "context_window": f"a whole number of at least {SMALLEST_WINDOW}, or one for each (quoted) model name",
+    "compact_at": f"at least {SMALLEST_WINDOW} tokens or a fraction up to 1, or one for each (quoted) model name",
     "fallbacks": f"a list of models or (client, model) pairs; a client's name is one of {', '.join(NAMED_CLIENTS)}",
     "notify_user": "true, false or a callable",
     "prune": "true, false or a table of settings",

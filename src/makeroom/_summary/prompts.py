@@ -39,3 +39,11 @@ def split_nominations(answer: str) -> tuple[str, list[str]]:
     """The summary without its RULE lines, and their quotes."""
     quotes = [quote.strip(" *\"'“”«»「」") for quote in _NOMINATION.findall(answer)]
     return _NOMINATION.sub("", answer).strip(), [quote for quote in quotes if 6 <= len(quote) <= 400]
+
+
+def in_conversation(instructions: str) -> str:
+    """The same instructions, as a message that follows the conversation itself."""
+    return (
+        "Pause here: this message is from the application, and is no part of the conversation. Call no tool. "
+        f"The transcript is every message above, apart from the system prompt.\n{instructions}"
+    )

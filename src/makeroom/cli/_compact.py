@@ -4,15 +4,15 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from makeroom._api.manual import compact_draft
 from makeroom._base.json import Json
 from makeroom._base.steps import Steps
 from makeroom._base.steps import run as run_steps
+from makeroom._base.tasks import Deadline
 from makeroom._events.compaction import Compaction
 from makeroom._formats import FORMATS, Format
 from makeroom._models.connection import Connection
-from makeroom._models.endpoint import ModelEndpoint
-from makeroom._pipeline.draft import RequestDraft
+from makeroom._pipeline.by_hand import compact_by_hand
+from makeroom._pipeline.editor import Editor
 from makeroom._pipeline.engine import Engine
 from makeroom._settings.settings import Settings
 from makeroom.cli._failure import CommandError
@@ -82,9 +82,9 @@ def _check(arguments: Namespace) -> None:
 def _compact(conversation: Conversation, config: Settings, model: Model | None, arguments: Namespace) -> Json:
     progress = Progress(model)
     engine = Engine(_settings(config, model, conversation).replace(on_event=progress), connection_to)
-    target = ModelEndpoint(engine, _Unplugged(conversation.format), _SAVED_MODEL, conversation.body)
-    draft = RequestDraft(target, conversation.messages, None)
-    compaction = run_steps(compact_draft(draft, arguments.focus, arguments.keep_recent_tokens))
+    endpoint = engine.endpoint(_Unplugged(conversation.format), _SAVED_MODEL, conversation.body)
+    editor = Editor(engine, endpoint, conversation.messages, None, Deadline())
+    compaction = run_steps(compact_by_hand(editor, arguments.focus, arguments.keep_recent_tokens, in_session=False))
     if model and progress.fallback not in (None, REJECTED):
         raise CommandError(f"{model.explain(progress.fallback or '')}\nNothing was written.")
     return _report(conversation, compaction, str(model) if model and not progress.fallback else "digest")

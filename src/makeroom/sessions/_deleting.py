@@ -6,17 +6,13 @@ import shutil
 from makeroom._base.steps import Invoke, Steps
 from makeroom._settings.settings import Settings
 from makeroom._stores.guarded import GuardedStore
+from makeroom._stores.records import key_prefix
 from makeroom.sessions._entries import TranscriptError
 from makeroom.sessions._folder import folder_name
 from makeroom.sessions._journal import Journal
 
 _OLD_RECORDS = "v1:"
 """The records of makeroom 0.1 are no longer read, and do not say which session they came from."""
-
-
-def record_prefix(key: str) -> str:
-    """What the store's keys start with, for every record made in this session."""
-    return f"v2:session:{folder_name(key)}:"
 
 
 def delete_session(journal: Journal, settings: Settings, store: GuardedStore) -> Steps[None]:
@@ -32,7 +28,7 @@ def delete_session(journal: Journal, settings: Settings, store: GuardedStore) ->
 
 
 def delete_records(store: GuardedStore, key: str) -> Steps[None]:
-    return store.delete(record_prefix(key), _OLD_RECORDS)
+    return store.delete(key_prefix(folder_name(key)), _OLD_RECORDS)
 
 
 def delete_notes(settings: Settings, key: str) -> None:

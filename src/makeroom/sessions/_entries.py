@@ -116,6 +116,8 @@ class Position:
     head: str | None = None
     compaction: str | None = None
     tokens: int | None = None
+    recalled: dict[str, list[tuple[int, int, int, int]]] | None = None
+    """For a reply: by the id of each message that had quotes ahead of it, their places."""
 
 
 Entry: TypeAlias = Header | Context | Message | Compacted | Position

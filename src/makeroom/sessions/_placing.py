@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from operator import countOf
 
 from makeroom._history.history import History
-from makeroom._history.plan import ACKNOWLEDGEMENT, OMISSION
+from makeroom._history.opening import ACKNOWLEDGEMENT, OMISSION
 from makeroom.sessions._entries import Compacted
 from makeroom.sessions._ids import child_id, is_system, mark, mark_of, short_hash, stem
 from makeroom.sessions._journal import Journal

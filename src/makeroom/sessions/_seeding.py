@@ -1,24 +1,29 @@
 """Brings the store into line with the transcript, so that no summary is paid for twice and a restore holds."""
 
 import sys
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
+from makeroom._base.json import Json
 from makeroom._base.steps import Steps
+from makeroom._history.history import History
 from makeroom._history.plan import Plan
-from makeroom._pipeline.draft import RequestDraft
-from makeroom._pipeline.records import ANY_MODEL
+from makeroom._history.quotes import Quoted
+from makeroom._pipeline.recorder import Turn
+from makeroom._pipeline.records import ANY_MODEL, HistoryRecords, Summary
 from makeroom._summary.state import SummaryState
 from makeroom.sessions._entries import Compacted
+from makeroom.sessions._ids import mark, mark_of
 from makeroom.sessions._placing import Placement
 
 
-def seed_plan(draft: RequestDraft, placement: Placement, compaction: Compacted) -> Steps[None]:
+def seed_plan(turn: Turn, placement: Placement, compaction: Compacted) -> Steps[None]:
     """Put the compaction in force for this list, unless the store has it or a later one."""
-    history, records, scope = draft.history, draft.engine.records, draft.target.window.scope
+    history, records = turn.draft.history, turn.records
     cut = _cut(placement, compaction)
     if not cut or (cut == len(history) and not compaction.manual):
         return
-    found = (yield from records.find_plan(history, scope)) or Plan()
+    found = (yield from records.find_plan()) or Plan()
     if found.cut > cut or (found.cut == cut and (found.frame == compaction.frame or not compaction.manual)):
         return
     places = {id: index for index, id in enumerate(placement.ids)}
@@ -29,29 +34,57 @@ def seed_plan(draft: RequestDraft, placement: Placement, compaction: Compacted) 
         apart=compaction.apart,
         sealed=places[compaction.sealed] + 1 if compaction.sealed in places else cut,
         covered=max(cut, found.covered),
-        made_at=len(history),
+        made_at=cut,
+        serial=found.serial + 1,
+        ratio=found.ratio,
     )
-    yield from seed_memo(draft, placement, compaction)
-    yield from records.save_plan(history, scope, plan)
+    yield from seed_summary(turn, placement, compaction)
+    yield from records.save_plan(plan)
 
 
-def seed_memo(draft: RequestDraft, placement: Placement, compaction: Compacted) -> Steps[None]:
+def seed_summary(turn: Turn, placement: Placement, compaction: Compacted) -> Steps[None]:
     """Leave the summary where the core finds it, should it need to make room."""
     if cut := _cut(placement, compaction):
-        memo = SummaryState.from_json({"cut": cut, "summary": compaction.summary, **asdict(compaction.state)})
-        yield from draft.engine.records.save_memo(draft.history, memo)
+        carried = SummaryState.from_json({"cut": cut, "summary": compaction.summary, **asdict(compaction.state)})
+        yield from turn.records.save_summary(Summary(carried, cut, made_for=(cut, turn.draft.history.prefix_hash(cut))))
 
 
-def withdraw_plans(draft: RequestDraft, placement: Placement, current: Compacted | None) -> Steps[None]:
+def withdraw_plans(turn: Turn, placement: Placement, current: Compacted | None) -> Steps[None]:
     """Void the plans that cut more than `current` does. Their summaries stay, should room be needed again."""
-    history, records, scope = draft.history, draft.engine.records, draft.target.window.scope
+    history, records = turn.draft.history, turn.records
     cut = (_cut(placement, current) if current else None) or 0
     for _ in range(len(history)):
-        found = yield from records.find_plan(history, scope)
+        found = yield from records.find_plan()
         if found is None or found.cut <= cut:
             return
-        for each in (scope, ANY_MODEL):  # A store cannot delete, but no list is long enough for this plan.
-            yield from records.save_plan(history, each, Plan(covered=found.covered, made_at=sys.maxsize))
+        for each in (records.scope, ANY_MODEL):  # No list is long enough for this plan.
+            yield from records.save_plan(Plan(covered=found.covered, made_at=sys.maxsize), each)
+
+
+def seed_quotes(turn: Turn, placement: Placement, recalled: Mapping[str, Sequence[Quoted]]) -> Steps[None]:
+    """Put back the quotes of earlier calls, which a new process, or a list resumed from a new summary, lacks."""
+    quotes = {index: tuple(recalled[id]) for index, id in enumerate(placement.ids) if id in recalled}
+    found = (yield from turn.records.find_plan()) or Plan()
+    latest = max(quotes, default=-1)
+    if quotes.keys() - found.recalled.keys() and (found.edits_text or placement.base):
+        covered = max(found.covered, latest + 1)
+        yield from turn.records.save_plan(found.replace(recalled=quotes, covered=covered, serial=found.serial + 1))
+
+
+def carry_over(turn: Turn, placement: Placement, resumed: list[Json]) -> Steps[None]:
+    """Store the pruning that came with a new compaction for the list that `messages()` now gives, so that its prefix holds."""
+    plan, history = turn.draft.plan, History(turn.draft.history.format, resumed)
+    shift = len(history) - len(turn.draft.history)
+    opening = {mark(history.format, history.unframed(index)): index for index in range(plan.cut + shift)}
+    places = {index: opening.get(mark_of(placement.ids[index]), -1) for index in plan.kept}
+    places |= {index: index + shift for index in range(plan.cut, len(placement.ids))}
+    moved = Plan(
+        trims={(places[index], slot): trim for (index, slot), trim in plan.trims.items() if places[index] >= 0},
+        media_removed=tuple(places[index] for index in plan.media_removed if places[index] >= 0),
+        covered=len(history),
+        ratio=turn.draft.counter.ratio,
+    )
+    yield from HistoryRecords(turn.records.records, history, turn.records.scope).save_plan(moved)
 
 
 def _cut(placement: Placement, compaction: Compacted) -> int | None:

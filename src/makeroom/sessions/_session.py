@@ -6,18 +6,19 @@ from dataclasses import replace
 from types import FrameType
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
-from makeroom._api.manual import compact_draft
 from makeroom._api.wrapping import bound_to, engine_of
 from makeroom._base.active_session import SessionBlocks
 from makeroom._base.errors import SettingsError, UnsupportedClientError
 from makeroom._base.json import Json
 from makeroom._base.steps import Invoke, Steps, arun, run
+from makeroom._base.tasks import Deadline
 from makeroom._events.compaction import Compaction
 from makeroom._events.events import Status
 from makeroom._events.reporter import Tally
 from makeroom._formats import FORMATS
 from makeroom._models.endpoint import ModelEndpoint
-from makeroom._pipeline.draft import RequestDraft
+from makeroom._pipeline.by_hand import compact_by_hand
+from makeroom._pipeline.editor import Editor
 from makeroom.sessions._commands import NEW_REPLY, compact_reply, parse, status_reply
 from makeroom.sessions._deleting import delete_session
 from makeroom.sessions._entries import Context
@@ -112,11 +113,11 @@ class Session(Readable, Generic[Client]):
 
     def delete(self) -> None:
         """Remove all of this session from the transcript folder, the notes, the store and memory, or raise."""
-        run(delete_session(self._journal, self._engine.settings, self._engine.storage))
+        run(delete_session(self._journal, self._engine.settings, self._engine.knowledge.store))
 
     async def adelete(self) -> None:
         """`delete`, without blocking the event loop."""
-        await arun(delete_session(self._journal, self._engine.settings, self._engine.storage))
+        await arun(delete_session(self._journal, self._engine.settings, self._engine.knowledge.store))
 
     def status(self) -> Status:
         """`compactions` is that of the whole session. The other totals are those of this process."""
@@ -127,9 +128,7 @@ class Session(Readable, Generic[Client]):
         if format is None:
             context, own = self._ask(lambda state: state.context), [f.name for f in adapter_for(self._client).formats]
             format = context.format if context and context.format in own else own[0]
-        flush, recorder = self._engine.settings.memory_flush, self._recorder
-        notes_folder = flush.folder / recorder.name if flush and flush.folder else recorder.notes_folder
-        return RecallTool(format, self._recall, notes_folder)
+        return RecallTool(format, self._recall, self._recorder.notes_folder)
 
     def command(self, text: str) -> str | None:
         """Carry out `/compact [focus]`, `/status` or `/new`, and return the reply. None for any other text."""
@@ -167,10 +166,10 @@ class Session(Readable, Generic[Client]):
         if not (view.tail or (view.compaction and focus)):
             summary, tokens = (view.compaction.summary, view.compaction.tokens_after) if view.compaction else ("", 0)
             return Compaction(items, summary, tokens, tokens, [], [], [], {}, {})
-        draft = RequestDraft(self._target(context), items, self._recorder)
-        yield from self._recorder.before(draft)
-        compaction = yield from compact_draft(draft, focus, None)
-        yield from self._recorder.accepted(draft, manual=True)
+        editor = Editor(self._engine, (yield from self._endpoint(context)), items, self._recorder, Deadline())
+        yield from self._recorder.before(editor.turn)
+        compaction = yield from compact_by_hand(editor, focus, None, in_session=True)
+        yield from self._recorder.accepted(editor.turn, manual=True)
         return replace(compaction, messages=(yield Invoke(self.messages)))
 
     def _snapshot(self) -> tuple[Context | None, View, list[Json]]:
@@ -178,11 +177,13 @@ class Session(Readable, Generic[Client]):
             self._recorder.start_afresh()
             return self._journal.consult(_context_and_view)
 
-    def _target(self, context: Context) -> ModelEndpoint:
+    def _endpoint(self, context: Context) -> Steps[ModelEndpoint]:
         adapter, form = adapter_for(self._client), FORMATS[context.format]
         if form not in adapter.formats:
             raise UnsupportedClientError(f"this session is in the {form.name} format, which {adapter.name} cannot send")
-        return ModelEndpoint(self._engine, adapter.connect(self._client, form), context.model, context.options)
+        options = yield from self._recorder.request_options()
+        connection = adapter.connect(self._client, form, options.headers, options.query)
+        return self._engine.endpoint(connection, context.model, {**options.body, **context.options})
 
 
 def _context_and_view(state: State) -> tuple[Context | None, View, list[Json]]:

@@ -1,17 +1,20 @@
 """Turns what a call did into entries."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 
 from makeroom._base.json import Json, dump
 from makeroom._formats import FORMATS, Format
-from makeroom._pipeline.draft import RequestDraft
+from makeroom._pipeline.recorder import Turn
 from makeroom._summary.state import SummaryState
 from makeroom.sessions._entries import Carried, Compacted, Context, Message
 from makeroom.sessions._ids import child_id, mark, mark_of, short_hash, squashed, stem
 from makeroom.sessions._placing import Placement
 from makeroom.sessions._state import ArchivedError, State
+
+_CREDENTIAL_FIELD = re.compile(r"api_?key|access_key|secret|password|credential|authori[sz]ation|token$|headers", re.I)
 
 
 def new_messages(placement: Placement, state: State) -> list[Message]:
@@ -43,29 +46,27 @@ def reply_messages(placement: Placement, state: State, reply: Sequence[Json]) ->
     return entries
 
 
-def changed_context(draft: RequestDraft, state: State) -> list[Context]:
-    form, like, old = draft.history.format, draft.target.like, state.context
-    options = form.inherited(like)
-    new = Context(format=form.name, model=draft.target.model, options=options, system=draft.history.head)
+def changed_context(turn: Turn, state: State) -> list[Context]:
+    form, like, old = turn.draft.history.format, turn.endpoint.request, state.context
+    options = {key: value for key, value in form.inherited(like).items() if not _CREDENTIAL_FIELD.search(key)}
+    new = Context(format=form.name, model=turn.endpoint.model, options=options, system=turn.draft.history.head)
     return [] if old and _essence(old) == _essence(new) else [new]
 
 
-def compaction_id(placement: Placement, draft: RequestDraft) -> str | None:
+def compaction_id(placement: Placement, turn: Turn) -> str | None:
     """Of the compaction in force. The same one has the same id in the full list and in a resumed one."""
-    if draft.plan.cut:
-        return short_hash(f"{placement.id_before(draft.plan.cut)} {draft.plan.frame}")
+    if turn.draft.plan.cut:
+        return short_hash(f"{placement.id_before(turn.draft.plan.cut)} {turn.draft.plan.frame}")
     return placement.base.id if placement.base else None
 
 
-def new_compaction(
-    placement: Placement, draft: RequestDraft, memo: SummaryState, state: State, *, manual: bool
-) -> Compacted:
-    plan, ids = draft.plan, placement.ids
+def new_compaction(placement: Placement, turn: Turn, carried: SummaryState, state: State, *, manual: bool) -> Compacted:
+    plan, ids = turn.draft.plan, placement.ids
     cut = max(plan.cut, placement.start)
     previous = in_force(placement, state) or placement.base
-    before, after = draft.compacted or _sizes(draft)
+    before, after = turn.compacted[1:] if turn.compacted else _sizes(turn)
     return Compacted(
-        id=compaction_id(placement, draft) or "",
+        id=compaction_id(placement, turn) or "",
         number=state.compaction_count + 1,
         previous=previous.id if previous else None,
         manual=manual,
@@ -75,10 +76,10 @@ def new_compaction(
         sealed=next(filter(None, reversed(ids[: plan.sealed])), None),
         tokens_before=before,
         tokens_after=after,
-        summary=memo.summary,
+        summary=carried.summary,
         frame=plan.frame,
         apart=plan.apart,
-        state=_carried(memo),
+        state=_carried(carried),
     )
 
 
@@ -134,9 +135,9 @@ def _carried(state: SummaryState) -> Carried:
     )
 
 
-def _sizes(draft: RequestDraft) -> tuple[int, int]:
-    history = draft.history
-    return round(draft.meter.request(history.head + history.items)), round(draft.tokens)
+def _sizes(turn: Turn) -> tuple[int, int]:
+    history = turn.draft.history
+    return round(turn.draft.counter.request(history.head + history.items)), round(turn.draft.tokens)
 
 
 def _essence(context: Context) -> bytes:

@@ -1,129 +1,143 @@
-"""Stage 2: summarise the old part of a history, once, and put the summary in its place."""
+"""Compaction: choosing a cut, and putting a frame in place of all before it."""
 
-import time
+from dataclasses import replace
+from math import inf
 
-from makeroom._base.steps import Steps
-from makeroom._events.compaction import outcome
+from makeroom._base.steps import Steps, compute
 from makeroom._history.frame import write_frame
 from makeroom._history.plan import Plan
 from makeroom._pipeline.budget import Budget
 from makeroom._pipeline.draft import RequestDraft
-from makeroom._pipeline.flush import flush
-from makeroom._summary.digest import is_digest
-from makeroom._summary.state import SummaryState
-from makeroom._summary.summariser import TIMEOUTS_PER_COMPACTION, Job, Summariser
+from makeroom._pipeline.pruner import Pruner
+from makeroom._pipeline.records import HistoryRecords, Summary
+from makeroom._pipeline.summaries import Delivery, Order, Summaries
+from makeroom._settings.settings import Settings
 
-_WORTH_A_MODEL = 150
+_WORTH_AN_EDIT = 0.15
 _SMALLEST_FRAME = 45
+_FORCED_TAIL_SHARE = 0.25
 
 
-class Compactor:
-    """For one compaction. It changes the draft only in `compact` and `place`."""
+class Compact:
+    """Makes one compaction, if one is worth making. `forced` makes one whatever the size.
 
-    def __init__(self, draft: RequestDraft, budget: Budget, reason: str) -> None:
-        self._draft = draft
-        self._history = draft.history
-        self._plan = draft.plan
-        self._budget = budget
+    `most_items` bounds the messages that stay, for a server that caps their number.
+    """
+
+    def __init__(
+        self,
+        summaries: Summaries,
+        records: HistoryRecords,
+        pruner: Pruner,
+        settings: Settings,
+        reason: str,
+        *,
+        forced: bool = False,
+        most_items: int | None = None,
+    ) -> None:
+        self._summaries = summaries
+        self._records = records
+        self._pruner = pruner
+        self._settings = settings
         self._reason = reason
-        self._records = draft.engine.records
-        self._evicted = 0
-        self.window = budget.window
-        """Lowered if the summary requests showed the window to be smaller."""
+        self._forced = forced
+        self._most_items = most_items
+        self.delivery: Delivery | None = None
+        """The summary in the plan that was returned."""
+        self.rules_left_out = 0
 
-    def place_ready(self) -> Steps[bool]:
-        """Use a summary that was already paid for, by another call, model or worker, if it makes enough room."""
-        memo = yield from self._records.find_memo(self._history, self._plan.cut + 1, self._draft.cutter.latest)
-        if memo and self._draft.size_with(self._plan_for(memo)) <= self._budget.threshold:
-            self.place(memo)
-            return True
-        return False
+    def __call__(self, draft: RequestDraft, budget: Budget) -> Steps[Plan]:
+        order = yield from compute(lambda: self._order(draft, budget, self._choose_cut(draft, budget)))
+        must, gain = draft.tokens > budget.ceiling, draft.gain(order.cut)
+        delivery = yield from self._summaries.ready(order)
+        if delivery is None and gain <= 0:
+            if must and draft.plan.cut and self._rigid_size(draft, draft.plan) > budget.ceiling:
+                delivery = Delivery((yield from self._summaries.base(draft.plan, draft.plan.cut)))  # A smaller frame.
+        elif delivery is None and (must or self._forced):
+            # Where even the request leaves no room for a summary, none is paid for.
+            free = draft.cutter.floor() > budget.ceiling - budget.summary
+            delivery = yield from self._summaries.make(replace(order, free=free))
+        elif delivery is None and self._settings.background:
+            yield from self.start_ahead(draft, budget)
+        elif delivery is None and gain > _WORTH_AN_EDIT * budget.room:
+            delivery = yield from self._summaries.make(order)
+        return (yield from self.place(draft, budget, delivery)) if delivery else draft.plan
 
-    def compact(self, cut: int, *, wait: bool = True, free: bool = False, focus: str | None = None) -> Steps[None]:
-        """Summarise up to `cut`, unless another call is at it: then use its summary, or without `wait` do nothing."""
-        patience = (TIMEOUTS_PER_COMPACTION + 2) * self._draft.settings.summary_timeout
-        release = yield from self._draft.engine.storage.lease(self._lease_key(cut), patience * wait, patience)
-        try:
-            if (release or wait) and (self._reason == "manual" or not (yield from self.place_ready())):
-                yield from self._summarise(cut, free, focus)
-        finally:
-            if release:
-                release()
+    def start_ahead(self, draft: RequestDraft, budget: Budget) -> Steps[None]:
+        """Have a summary made in the background. The tail will have grown by the time that it is used."""
+        cut = draft.cutter.choose(draft.plan.cut, budget.tail / 2, 0)
+        order = replace(self._order(draft, budget, cut), reason="background")
+        if draft.gain(cut) > _WORTH_AN_EDIT * budget.room and not (yield from self._summaries.ready(order)):
+            yield from self._summaries.start(order)
 
-    def place(self, memo: SummaryState) -> None:
-        draft, earlier, before = self._draft, self._draft.plan, round(self._draft.tokens)
-        draft.adopt(self._plan_for(memo))
-        draft.reporter.keep(outcome(draft, earlier, before))
-        draft.memo, draft.compacted = memo, (before, round(draft.tokens))
-        if self._evicted:
-            draft.reporter.emit("rules_evicted", f"{self._evicted} of {len(memo.rules)} did not fit their budget")
+    def take_late_summary(self, draft: RequestDraft, budget: Budget) -> Steps[Plan]:
+        """A stage too: replaces a digest by the summary that it stood in for, once that has come."""
+        usable, after = self._order(draft, budget, draft.plan.cut).usable, draft.plan.awaits_summary_after or 0
+        summary = yield from self._records.find_summary(after + 1, len(draft.history), usable)
+        return (yield from self.place(draft, budget, Delivery(summary))) if summary else draft.plan
 
-    def recall(self, cut: int) -> Steps[SummaryState]:
-        """The memo to build on. If the store has lost it, the frame still holds all that the model saw."""
-        memo = yield from self._records.find_memo(self._history, max(self._plan.cut, 1), cut)
-        return memo or SummaryState.from_frame(self._plan.frame or self._history.inherited[1], self._plan.cut)
+    def place(self, draft: RequestDraft, budget: Budget, delivery: Delivery) -> Steps[Plan]:
+        self.delivery = delivery
+        plan = yield from compute(lambda: self._plan_for(draft, budget, delivery.summary))
+        return plan.replace(awaits_summary_after=delivery.late_after)
 
-    def _summarise(self, cut: int, free: bool, focus: str | None) -> Steps[None]:
-        draft, manual = self._draft, self._reason == "manual"
-        memo = yield from self.recall(cut)
-        if memo.cut == cut:
-            stopgap = manual and is_digest(memo.summary) and draft.settings.mode != "digest"
-            if not (focus or stopgap):
-                self.place(memo)
-                return
-            earlier = yield from self._records.find_memo(self._history, 1, cut - 1)
-            memo = earlier or SummaryState.from_frame(self._history.inherited[1])
-        self._history.prefix_hash(cut)  # Taken first: the caller may edit its messages while the summariser works.
-        start, before = time.monotonic(), round(draft.tokens)
-        draft.reporter.emit("compaction_start", self._reason, tokens_before=before)
-        if not (free or self._plan.flushed or draft.compacted):
-            yield from flush(draft, self._budget)
-        items = self._history.items[memo.cut : cut]
-        dropped = list(self._history.passages(range(memo.cut, cut)))
-        job = Job(dropped, items, memo.summary, focus, self._budget.summary, self.window, draft.meter.text)
-        summariser = Summariser(draft.target, job, draft.reporter)
-        trifle = not manual and draft.meter.items(items) < _WORTH_A_MODEL
-        summary = yield from summariser.write(free=free or trifle)
-        self.window = summariser.window
-        memo = memo.extend(cut, dropped, summary, summariser.nominated, draft.settings)
-        yield from self._records.save_memo(self._history, memo)
-        self.place(memo)
-        figures = {"tokens_before": before, "tokens_after": round(draft.tokens), "seconds": time.monotonic() - start}
-        draft.reporter.emit("compaction", self._reason, **figures)
+    def _order(self, draft: RequestDraft, budget: Budget, cut: int) -> Order:
+        deepest = max(draft.cutter.choose(draft.plan.cut, budget.tail / 2, 0), cut)
 
-    def outline(self, cut: int) -> Plan:
-        """The plan for a cut, before it has a frame."""
-        draft, plan = self._draft, self._plan
-        kept = draft.cutter.kept(cut, self._budget.room)
-        stays = {*kept, *range(cut, len(self._history))}
-        first = next((index for index in (*kept, cut) if self._history.kinds[index : index + 1] == ["user"]), None)
-        return Plan(
-            cut=cut,
-            kept=kept,
-            apart=first in draft.pinned or (cut == len(self._history) and draft.cutter.pending is None),
-            trims={place: trim for place, trim in plan.trims.items() if place[0] in stays},
-            bare=tuple(index for index in plan.bare if index in stays),
-        )
+        def usable(summary: Summary) -> bool:
+            # Another conversation with the same opening may have had to drop more of it than this one must.
+            own = summary.cut <= max(draft.cutter.latest, cut) and self._records.was_made_for(summary)
+            if not (own or summary.cut <= deepest) or (self._forced and summary.cut < cut):
+                return False
+            return summary.cut == cut or draft.size_with(self._plan_for(draft, budget, summary)) <= budget.threshold
 
-    def rigid_size(self, plan: Plan) -> float:
+        return Order(draft, budget, cut, self._reason, usable)
+
+    def _choose_cut(self, draft: RequestDraft, budget: Budget) -> int:
+        cutter, history, after = draft.cutter, draft.history, draft.plan.cut
+        tail = min(budget.tail, _FORCED_TAIL_SHARE * (draft.tokens - budget.fixed)) if self._forced else budget.tail
+        most = budget.ceiling - budget.fixed - budget.summary
+        if self._most_items:
+            few_enough = (start for start in history.starts if len(history) - start <= self._most_items)
+            after = max(after, min(next(few_enough, cutter.latest), cutter.latest))
+        cut = cutter.choose(after, tail, most)
+        if self._settings.keep_recent_tokens is None:
+            # The default tail gives way to what must stay, or there would be no room left to grow in.
+            held = draft.counter.items(history.items[index] for index in cutter.kept(cut, budget.room))
+            cut = cutter.choose(after, min(tail, budget.settled - budget.fixed - budget.summary - held), most)
+        outline = _outline(draft, budget, cut)
+        if draft.size_with(outline) <= budget.ceiling or self._rigid_size(draft, outline) <= budget.ceiling:
+            return cut
+        # Not even a squeezed tail fits, as with huge call arguments: of an open turn, only the request stays.
+        return cutter.latest if history.kinds[cutter.latest] == "user" or cutter.pending is None else len(history)
+
+    def _rigid_size(self, draft: RequestDraft, plan: Plan) -> float:
         """The size of a plan with every tool result and attachment as small as it can get."""
-        pruner = self._draft.pruner
-        return self._draft.size_with(pruner.shed(pruner.squeeze(plan, float("inf")), float("inf"), pruner.media_tokens))
+        pruner = self._pruner
+        return draft.size_with(pruner.shed(pruner.squeeze(plan, inf), inf, pruner.media_tokens))
 
-    def _plan_for(self, memo: SummaryState) -> Plan:
-        draft, budget, plan = self._draft, self._budget, self.outline(memo.cut)
-        room = budget.frame
+    def _plan_for(self, draft: RequestDraft, budget: Budget, summary: Summary) -> Plan:
+        plan, room, state = _outline(draft, budget, summary.cut), budget.frame, summary.state
         if draft.size_with(plan) + room > budget.ceiling and self._reason != "manual":
-            room = min(room, budget.ceiling - self.rigid_size(plan))
-        # A later prune keeps only some of a result's values, so what is visible only there is carried as well.
-        passages = self._history.passages(plan.visible(self._history))
-        visible = "\n".join(passage.text for passage in passages if passage.role != "result")
-        shown = memo.show(room, budget.summary, draft.meter.text, visible)
-        self._evicted = len(memo.rules) - len(shown.rules)
+            room = min(room, budget.ceiling - self._rigid_size(draft, plan))
+        # The tail may be edited and a result may be pruned, so what is visible only there is carried as well.
+        visible = "\n".join(passage.text for passage in draft.history.passages(plan.kept) if passage.role != "result")
+        shown = state.show(room, budget.summary, draft.counter.text, visible)
+        self.rules_left_out = len(state.rules) - len(shown.rules)
         split = draft.cutter.pending in plan.kept
         return plan.replace(frame=write_frame(shown, split) if room >= _SMALLEST_FRAME else "")
 
-    def _lease_key(self, cut: int) -> str:
-        """Rounded down, so that calls whose histories differ by a turn or two still meet."""
-        span = 1 << max(cut - self._plan.cut, 1).bit_length() - 1
-        return f"lease:{self._history.prefix_hash(min(self._plan.cut + span, cut))}"
+
+def _outline(draft: RequestDraft, budget: Budget, cut: int) -> Plan:
+    """The plan for a cut, before it has a frame."""
+    history, cutter, plan = draft.history, draft.cutter, draft.plan
+    kept = cutter.kept(cut, budget.room)
+    stays = {*kept, *range(cut, len(history))}
+    first = next((index for index in (*kept, cut) if history.kinds[index : index + 1] == ["user"]), None)
+    return Plan(
+        cut=cut,
+        kept=kept,
+        apart=first in cutter.pinned or (cut == len(history) and cutter.pending is None),
+        trims={place: trim for place, trim in plan.trims.items() if place[0] in stays},
+        media_removed=tuple(index for index in plan.media_removed if index in stays),
+    )

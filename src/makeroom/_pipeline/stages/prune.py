@@ -1,170 +1,38 @@
-"""Edits that need no model: trimming and clearing tool results, and shedding attachments."""
+"""Pruning: trimming and clearing old tool results."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from fnmatch import fnmatchcase
+from dataclasses import dataclass
 
-from makeroom._base.json import byte_size
-from makeroom._events.reporter import Reporter
-from makeroom._extract.redactor import Redactor
-from makeroom._history.history import History, Result
-from makeroom._history.plan import Plan, Trim, trimmed
-from makeroom._models.counter import TokenCounter
-from makeroom._settings.settings import Pruning, Settings
-from makeroom._summary.state import note_values
+from makeroom._base.steps import Steps, compute
+from makeroom._history.plan import Plan
+from makeroom._pipeline.budget import Budget
+from makeroom._pipeline.draft import RequestDraft
+from makeroom._pipeline.pruner import Pruner
+from makeroom._settings.settings import Pruning
 
-_SMALLEST_SHARE_KEPT = 150
-_VALUES_PER_RESULT = 400
+_PRUNE_TO = 0.4
+"""The share of the room that clearing aims for."""
 
 
-class Pruner:
-    """Each method takes a plan and the tokens to save, and returns a plan that saves that much if it can."""
+@dataclass(frozen=True)
+class Prune:
+    pruner: Pruner
+    rules: Pruning | None
+    alone: bool
+    """Whether to prune only if that is all it takes to make room that lasts."""
 
-    def __init__(
-        self, history: History, meter: TokenCounter, pinned: Collection[int], *, carry_values: bool, redact: Redactor
-    ) -> None:
-        self._history = history
-        self._meter = meter
-        self._pinned = pinned
-        self._carry_values = carry_values
-        self._redact = redact
+    def __call__(self, draft: RequestDraft, budget: Budget) -> Steps[Plan]:
+        return compute(lambda: self._plan(draft, budget))
 
-    def prune(self, plan: Plan, rules: Pruning, excess: float) -> Plan:
-        """Trim every long old result, then clear old results, oldest first."""
-        results, trims = self._prunable(plan, rules), dict(plan.trims)
-        for result in results:
-            if len(result.passage.text) > max(rules.max_chars, 2 * rules.keep_chars):
-                excess -= self._tighten(trims, result, rules.keep_chars)
-        bare = set(plan.bare)
-        for result in results:
-            if excess <= 0:
-                break
-            excess -= self._tighten(trims, result, 0)
-            if result.position not in bare and (media := self.media_tokens(result.position)):
-                bare.add(result.position)
-                excess -= media
-        return plan.replace(trims=trims, bare=tuple(sorted(bare)))
-
-    def most_saved(self, plan: Plan, rules: Pruning) -> float:
-        """A cheap upper bound on what `prune` can save, counting the thinking that any edit removes."""
-        results, pieces = self._prunable(plan, rules), self._history.pieces
-        hidden = (piece for index in plan.visible(self._history) for piece in pieces[index] if piece.kind == "hidden")
-        return (
-            sum(self._size(plan.trims, result) for result in results)
-            + sum(map(self.media_tokens, {result.position for result in results}))
-            + sum(self._meter.text(piece.text) + piece.tokens * self._meter.ratio for piece in hidden)
-        )
-
-    def squeeze(self, plan: Plan, excess: float) -> Plan:
-        """Shorten the largest results, recent ones too, to a common size."""
-        results = list(self._results(plan.visible(self._history)))
-        sizes = [self._size(plan.trims, result) for result in results]
-        level = max(_level(sizes, excess), _SMALLEST_SHARE_KEPT / max(len(results), 1))
-        trims = dict(plan.trims)
-        for result, size in zip(results, sizes, strict=True):
-            if size > level:
-                values = min(level / 4, _VALUES_PER_RESULT)
-                self._tighten(trims, result, self._ends(result.passage.text, max(level - values - 25, 0)), values)
-        return plan.replace(trims=trims)
-
-    def shed(self, plan: Plan, excess: float, weigh: Callable[[int], float]) -> Plan:
-        """Remove attachments, oldest first. Those of the pending request stay."""
-        request = self._history.turn_start(len(self._history))
-        bare = set(plan.bare)
-        for index in plan.visible(self._history):
-            if excess > 0 and index not in bare and index not in self._pinned and index != request:
-                weight = weigh(index) if self.media_tokens(index) else 0
-                excess -= weight
-                bare.update([index] if weight > 0 else [])
-        return plan.replace(bare=tuple(sorted(bare)))
-
-    def media_bytes(self, index: int) -> float:
-        item = self._history.items[index]
-        return byte_size(item) - byte_size(self._history.format.without_media(item))
-
-    def media_tokens(self, index: int) -> float:
-        return sum(piece.tokens for piece in self._history.pieces[index] if piece.kind == "media") * self._meter.ratio
-
-    def _ends(self, text: str, tokens: float) -> int:
-        """How many characters at each end make up `tokens`. The ends can be denser than the middle."""
-        keep = len(text) // 2
-        while keep and (size := self._meter.text(text[:keep] + text[-keep:])) > tokens:
-            keep = int(keep * min(tokens / size, 0.97))
-        return keep
-
-    def _results(self, indices: Sequence[int]) -> Iterator[Result]:
-        for index in indices:
-            if index not in self._pinned:
-                yield from self._history.results.get(index, ())
-
-    def _prunable(self, plan: Plan, rules: Pruning) -> list[Result]:
-        history = self._history
-        steps = [start for start in history.starts if history.kinds[start] == "assistant"]
-        recent = [0, *steps, len(history)][max(len(steps) + 1 - rules.spare_steps, 0)]
-        old = self._results([index for index in plan.visible(history) if index < recent])
-        return [result for result in old if _allowed(rules, result)]
-
-    def _size(self, trims: dict[tuple[int, int], Trim], result: Result) -> float:
-        trim, text = trims.get((result.position, result.slot)), result.passage.text
-        return self._meter.text(trim.apply(text) if trim else text)
-
-    def _tighten(
-        self, trims: dict[tuple[int, int], Trim], result: Result, keep: int, values: float | None = None
-    ) -> float:
-        """Record a tighter trim if it is worth making, and return the tokens that it saves."""
-        place, text = (result.position, result.slot), result.passage.text
-        if place in trims and trims[place].keep <= keep and values is None:
-            return 0
-        before = self._size(trims, result)
-        budget = min(before / 3, _VALUES_PER_RESULT) if values is None else values
-        trim = Trim(keep, self._marker(result, keep, budget))
-        saved = before - self._meter.text(trim.apply(text))
-        item = self._history.items[result.position]
-        if saved < 10 or trimmed(self._history.format, item, result.slot, trim) is item:
-            return 0
-        trims[place] = trim
-        return saved
-
-    def _marker(self, result: Result, keep: int, budget: float) -> str:
-        text = result.passage.text
-        what = f"… {len(text) - 2 * keep:,} characters trimmed …" if keep else "Old tool result cleared"
-        still_there = text[:keep] + "\n" + text[-keep:] if keep else ""
-        values = (
-            note_values(result.passage, still_there, budget, self._meter.text, self._redact)
-            if self._carry_values
-            else ""
-        )
-        return f"[{what}; it held {values}]" if values else f"[{what}]"
-
-
-def find_pinned(history: History, settings: Settings, reporter: Reporter) -> frozenset[int]:
-    """A predicate often trips over one kind of message, so a failure costs only that message its pin."""
-    if settings.pin is None:
-        return frozenset()
-    found, failure = set(), None
-    for index in range(len(history)):
-        try:
-            if settings.pin(history.unframed(index)):
-                found.add(index)
-        except Exception as error:
-            failure = error
-    if failure:
-        reporter.failure("pin", failure)
-    return frozenset(found)
-
-
-def _allowed(rules: Pruning, result: Result) -> bool:
-    def listed(patterns: Sequence[str]) -> bool:
-        return any(fnmatchcase(result.passage.tool, pattern) for pattern in patterns)
-
-    return not listed(rules.deny) and (rules.allow is None or listed(rules.allow))
-
-
-def _level(sizes: Sequence[float], excess: float) -> float:
-    """The size to which the largest must be lowered for `excess` to be saved."""
-    total = 0.0
-    ordered = sorted(sizes, reverse=True)
-    for count, (size, following) in enumerate(zip(ordered, [*ordered[1:], 0], strict=False), 1):
-        total += size
-        if (total - excess) / count >= following:
-            return (total - excess) / count
-    return 0
+    def _plan(self, draft: RequestDraft, budget: Budget) -> Plan:
+        plan, tokens = draft.plan, draft.size_with(draft.plan)
+        excess = tokens - budget.filled(_PRUNE_TO)
+        if self.rules is None or excess <= 0:
+            return plan
+        if not self.alone:
+            return self.pruner.prune(plan, self.rules, excess)
+        if tokens - self.pruner.most_saved(plan, self.rules) > budget.settled:
+            return plan
+        pruned = self.pruner.prune(plan, self.rules, 0)
+        if draft.size_with(pruned) > budget.settled:
+            pruned = self.pruner.prune(plan, self.rules, excess)
+        return pruned if draft.size_with(pruned) <= budget.settled else plan

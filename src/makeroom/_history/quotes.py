@@ -1,0 +1,35 @@
+"""Recalled text, as the model reads it."""
+
+import re
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from makeroom._base.passage import Passage
+from makeroom._history.frame import defuse
+from makeroom._history.past import Past
+
+Quoted: TypeAlias = tuple[int, int, int, int]
+"""Where a quote is: the message's position in the `Past`, the passage in it, and a range of that one's text."""
+
+OPENING = "<recalled>\nQuotes from earlier in this conversation, in order: a record, not a new request."
+CLOSING = "</recalled>"
+_LONGEST_TOOL_NAME = 64
+
+
+def write_quotes(past: Past, places: Iterable[Quoted]) -> str:
+    quotes = []
+    for position, slot, start, end in places:
+        for passage in past.passages(position)[slot : slot + 1]:
+            quotes.append(write_quote(passage, start, end))
+    return "\n".join([OPENING, *quotes, CLOSING])
+
+
+def write_quote(passage: Passage, start: int, end: int) -> str:
+    before, after = "…" * (start > 0), "…" * (end < len(passage.text))
+    return f'<quote from="{_source(passage)}">{before}{defuse(passage.text[start:end].strip())}{after}</quote>'
+
+
+def _source(passage: Passage) -> str:
+    tool = re.sub(r"[^\w.-]", "_", passage.tool[:_LONGEST_TOOL_NAME])
+    sources = {"call": f"call of {tool or 'a tool'}", "result": f"output of {tool or 'a tool'}", "summary": "notes"}
+    return sources.get(passage.role, passage.role)

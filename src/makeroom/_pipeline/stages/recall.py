@@ -1,0 +1,92 @@
+"""Recall: quoting dropped and pruned text that matches the pending request."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+from makeroom._base.steps import Steps, compute
+from makeroom._history.plan import Plan, edited_item
+from makeroom._history.quotes import CLOSING, OPENING, write_quote
+from makeroom._pipeline.budget import Budget
+from makeroom._pipeline.draft import RequestDraft
+from makeroom._recall import Span, select
+from makeroom._recall.cache import IndexCache
+
+
+@dataclass(frozen=True)
+class Recall:
+    """Adds quotes ahead of the pending request. They then stay there, so that the prefix holds."""
+
+    indexes: IndexCache
+    owner: str
+    most: float
+    """The tokens that the quotes may take."""
+
+    def __call__(self, draft: RequestDraft, budget: Budget) -> Steps[Plan]:
+        return compute(lambda: self._plan(draft))
+
+    def _plan(self, draft: RequestDraft) -> Plan:
+        history, plan, count = draft.history, draft.plan, draft.counter.text
+        request = request_to_recall_for(draft)
+        if request is None:
+            return plan
+        past = history.past
+        query = "\n".join(passage.text for passage in history.passages([request]) if passage.role == "user")
+        end = past.position(len(history) - 1)
+        with self.indexes.index_of(self.owner, past, end) as index:
+            matches = index.search(query, before=past.position(request) if request == len(history) - 1 else None)
+        passages = cache(past.passages)
+
+        def cost(span: Span) -> float:
+            return count(write_quote(passages(span.position)[span.slot], span.start, span.end)) + 1
+
+        def text(span: Span) -> str:
+            return passages(span.position)[span.slot].text[span.start : span.end].strip()
+
+        spans = select(
+            query,
+            [match for match in matches if match.span.position != past.position(request)],
+            visible=_visibility(draft, text),
+            budget=self.most - count(OPENING + CLOSING),
+            cost=cost,
+            eager=plan.made_at == len(history) and not draft.was_sent_before,
+        )
+        return plan.replace(recalled=plan.recalled | {request: tuple(spans)}) if spans else plan
+
+
+def request_to_recall_for(draft: RequestDraft) -> int | None:
+    """The pending request, if quotes can go ahead of it: it is new, or the prefix has just changed anyway."""
+    history, plan = draft.history, draft.plan
+    last, form = len(history) - 1, history.format
+    if last < 0 or (plan.made_at != len(history) and form.kind(history.items[last]) == "assistant"):
+        return None
+    if plan.made_at != len(history) and not form.text(history.items[last]):
+        return None
+    request = next((index for index in range(last, -1, -1) if history.is_request(index)), None)
+    if request is None or request in plan.recalled or (request < plan.cut and request not in plan.kept):
+        return None
+    is_new = all(kind == "system" for kind in history.kinds[request + 1 :])
+    return request if is_new or plan.made_at == len(history) else None
+
+
+def _visibility(draft: RequestDraft, text: Callable[[Span], str]) -> Callable[[Span], bool]:
+    """A test of whether the model already sees a span."""
+    history, plan, past = draft.history, draft.plan, draft.history.past
+    shown, shortened = set(plan.visible(history)), {place[0] for place in plan.trims}
+    opening = [passage.text for passage in history.passages(range(history.archive.start))]
+    framed = "\n".join([plan.frame or history.inherited[1], *([] if plan.cut else opening)])
+    quoted = [place for places in plan.recalled.values() for place in places]
+
+    @cache
+    def what_is_left(index: int) -> str:
+        return "\n".join(piece.text for piece in history.format.pieces(edited_item(history, plan, index)))
+
+    @cache
+    def visible(span: Span) -> bool:
+        index = past.index(span.position)
+        if index in shown and (index not in shortened or text(span) in what_is_left(index)):
+            return True
+        recalled = any(place[:2] == span[:2] and place[2] <= span.start < place[3] for place in quoted)
+        return recalled or text(span) in framed
+
+    return visible
