@@ -72,7 +72,7 @@ def seed_quotes(turn: Turn, placement: Placement, recalled: Mapping[str, Sequenc
 
 
 def carry_over(turn: Turn, placement: Placement, resumed: list[Json]) -> Steps[None]:
-    """Store the pruning that came with a new compaction for the list that `messages()` now gives, so that its prefix holds."""
+    """Store a new compaction's pruning for the list that `messages()` now gives, so that the prefix holds."""
     plan, history = turn.draft.plan, History(turn.draft.history.format, resumed)
     shift = len(history) - len(turn.draft.history)
     opening = {mark(history.format, history.unframed(index)): index for index in range(plan.cut + shift)}
