@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 
 from makeroom._base.json import Json, as_text, field
+from makeroom._formats.arguments import Edit, edit_arguments
 from makeroom._formats.base import WINDOW_STOP, Format, Kind, Piece
 from makeroom._formats.content import block_piece, blocks, content_pieces, result_pieces, with_text
 
@@ -81,6 +82,14 @@ class Anthropic(Format):
         if block["type"] not in ("tool_result", "mcp_tool_result"):
             return item
         content[index] = {**block, "content": with_text(block.get("content"), text, self.text_type)}
+        return {**item, "content": content}
+
+    def with_arguments(self, item: Json, slot: int, edit: Edit) -> Json:
+        content = list(item["content"])
+        index = [i for i, block in enumerate(content) if _block_pieces(block)[0].kind == "call"][slot]
+        if content[index]["type"] != "tool_use":
+            return item
+        content[index] = {**content[index], "input": edit_arguments(content[index].get("input"), edit)}
         return {**item, "content": content}
 
     def without_thinking(self, items: list[Json]) -> list[Json]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from makeroom._base.json import Json, field
+from makeroom._formats.arguments import Edit
 from makeroom._formats.content import Piece, blocks, content_pieces, unmarked, with_text, without_media
 from makeroom._formats.fields import FORBIDS_PROSE, SHAPES_ANSWER
 
@@ -171,6 +172,18 @@ class Format(ABC):
         if self.kind(item) != "result":
             return item
         return {**item, "content": with_text(item.get("content"), text, self.text_type)}
+
+    @abstractmethod
+    def with_arguments(self, item: Json, slot: int, edit: Edit) -> Json:
+        """The item with the strings of its `slot`-th call edited; unchanged if that is signed, or the server's own."""
+
+    def with_words(self, item: Json, slot: int, text: str) -> Json:
+        """The item with new text for its `slot`-th text piece; unchanged if that one cannot be edited."""
+        content = item.get("content")
+        if not isinstance(content, list):
+            return {**item, "content": text} if isinstance(content, str) else item
+        index = [n for n, piece in enumerate(content_pieces(content)) if piece.kind == "text"][slot]
+        return {**item, "content": [*content[:index], {**content[index], "text": text}, *content[index + 1 :]]}
 
     def without_media(self, item: Json) -> Json:
         return {**item, "content": without_media(item["content"], self.text_type)} if "content" in item else item

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from makeroom._base.json import Json, as_text, field
+from makeroom._formats.arguments import Edit, edit_arguments, is_signed
 from makeroom._formats.base import WINDOW_STOP, Format, Piece
 from makeroom._formats.content import blocks, content_pieces, result_pieces
 
@@ -40,6 +41,16 @@ class Chat(Format):
             if item.get("function_call"):
                 pieces.append(_call_piece({"function": item["function_call"]}))
         return pieces
+
+    def with_arguments(self, item: Json, slot: int, edit: Edit) -> Json:
+        calls = blocks(item.get("tool_calls"))
+        if is_signed(item) or slot >= len(calls):
+            return item
+        kind, key = ("custom", "input") if calls[slot].get("custom") else ("function", "arguments")
+        if not (arguments := field(calls[slot], kind, key)):
+            return item
+        calls[slot] = {**calls[slot], kind: {**calls[slot][kind], key: edit_arguments(arguments, edit)}}
+        return {**item, "tool_calls": calls}
 
     def stopped_at_window(self, event: Any) -> bool:
         return any(field(choice, "finish_reason") == WINDOW_STOP for choice in field(event, "choices") or ())

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from makeroom._base.json import Json, as_text, field
+from makeroom._formats.arguments import Edit, edit_arguments, is_signed
 from makeroom._formats.base import Format, Kind, Piece
 from makeroom._formats.content import MEDIA_NOTE, block_piece, blocks
 
@@ -84,6 +85,23 @@ class Gemini(Format):
         if not (result := _read(parts[index], "functionResponse")):
             return item
         parts[index] = _camel_keys(parts[index]) | {"functionResponse": _with_output(result, text)}
+        return {**item, "parts": parts}
+
+    def with_arguments(self, item: Json, slot: int, edit: Edit) -> Json:
+        parts = _parts(item)
+        index = [n for n, part in enumerate(parts) if _part_pieces(part)[0].kind == "call"][slot]
+        call = _read(parts[index], "functionCall")
+        if is_signed(item) or not field(call, "args"):
+            return item
+        parts[index] = _camel_keys(parts[index]) | {"functionCall": call | {"args": edit_arguments(call["args"], edit)}}
+        return {**item, "parts": parts}
+
+    def with_words(self, item: Json, slot: int, text: str) -> Json:
+        parts = _parts(item)
+        index = [n for n, part in enumerate(parts) if _part_pieces(part)[0].kind == "text"][slot]
+        if is_signed(parts[index]):
+            return item
+        parts[index] = parts[index] | {"text": text}
         return {**item, "parts": parts}
 
     def without_media(self, item: Json) -> Json:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from makeroom._base.json import Json, as_text, field
+from makeroom._formats.arguments import Edit, edit_arguments, is_signed
 from makeroom._formats.base import Format, Kind, Piece
 from makeroom._formats.content import IMAGE_TOKENS, blocks, content_pieces, result_pieces, with_text, without_media
 
@@ -86,6 +87,10 @@ class Responses(Format):
         if item.get("type") == "shell_call_output" and blocks(output):
             return {**item, "output": [{**blocks(output)[-1], "stdout": text, "stderr": ""}]}
         return {**item, "output": with_text(output, text, self.text_type)} if isinstance(output, str | list) else item
+
+    def with_arguments(self, item: Json, slot: int, edit: Edit) -> Json:
+        key = {"function_call": "arguments", "custom_tool_call": "input"}.get(item.get("type", ""))
+        return {**item, key: edit_arguments(item[key], edit)} if key and key in item and not is_signed(item) else item
 
     def without_media(self, item: Json) -> Json:
         if item.get("type") == "computer_call_output":
