@@ -7,7 +7,7 @@ import sys
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import wrapt
 
@@ -16,6 +16,8 @@ from makeroom._base.sdks import Sdk
 from makeroom._formats import Format
 from makeroom._models.connection import Connection
 from makeroom_adapters._wrapping import Wrapping
+
+Options: TypeAlias = Mapping[str, Any] | None
 
 
 class Seam(NamedTuple):
@@ -43,11 +45,7 @@ class Adapter(ABC):
 
     @abstractmethod
     def connect(
-        self,
-        client: Any,
-        form: Format | None = None,
-        headers: Mapping[str, Any] | None = None,
-        query: Mapping[str, Any] | None = None,
+        self, client: Any, form: Format | None = None, headers: Options = None, query: Options = None
     ) -> Connection:
         """A connection in one of `formats`, by default the first. Its requests carry `headers` and `query`."""
 
@@ -130,6 +128,12 @@ def behind_partials(function: Any) -> Any:
     while isinstance(function, functools.partial):
         function = function.func
     return function
+
+
+def with_seconds(timeout: Any, seconds: float) -> Any:
+    """`seconds` in place of `timeout`. An httpx `Timeout` keeps its shorter time for connecting."""
+    connect = getattr(timeout, "connect", None)
+    return type(timeout)(seconds, connect=connect) if connect and connect < seconds else seconds
 
 
 def seconds_of(timeout: Any) -> float | None:

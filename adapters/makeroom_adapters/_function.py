@@ -1,6 +1,6 @@
 """Any function that takes `model=` and `messages=` as Chat Completions does, and returns such a reply or stream."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import wrapt
@@ -11,7 +11,7 @@ from makeroom._base.steps import arun, run
 from makeroom._formats import CHAT, Format
 from makeroom._formats.reading import plain_items
 from makeroom._models.connection import Connection
-from makeroom_adapters._base import Adapter, wrapper_of
+from makeroom_adapters._base import Adapter, Options, wrapper_of
 from makeroom_adapters._function_call import ChatFunction, FunctionConnection, FunctionExchange, TurnedOutAsync
 from makeroom_adapters._tap import lazy_astream, lazy_stream
 from makeroom_adapters._wrapping import HANDLED, Wrapping
@@ -42,11 +42,7 @@ class FunctionAdapter(Adapter):
         return next((wrapper.wrapping for wrapper in wrappers if isinstance(wrapper, _Interceptor)), None)
 
     def connect(
-        self,
-        client: Any,
-        form: Format | None = None,
-        headers: Mapping[str, Any] | None = None,
-        query: Mapping[str, Any] | None = None,
+        self, client: Any, form: Format | None = None, headers: Options = None, query: Options = None
     ) -> Connection:
         return FunctionConnection(self.describe(client), query or {})
 

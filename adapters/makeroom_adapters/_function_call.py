@@ -151,6 +151,8 @@ class FunctionExchange(FunctionConnection, Exchange):
     ) -> Steps[Sent]:
         function = self._function
         changes = {name: body[name] for name in body if body[name] is not self.body.get(name) and function.takes(name)}
+        if "messages" in changes:  # The function may append to its list.
+            changes["messages"] = list(changes["messages"])
         if timeout is not None and function.understands("timeout", self._arguments):
             changes["timeout"] = timeout
         with HANDLED.holding(True):

@@ -21,7 +21,7 @@ from makeroom._base.sdks import Sdk
 from makeroom._base.steps import Invoke, Steps, arun, run
 from makeroom._formats import GEMINI, Format
 from makeroom._models.connection import PURPOSE_HEADER, Connection, Exchange, ReplyWatcher, Sent
-from makeroom_adapters._base import SdkAdapter, Seam
+from makeroom_adapters._base import Options, SdkAdapter, Seam
 from makeroom_adapters._patches import lending, lent_to
 from makeroom_adapters._tap import Tap, lazy_stream
 from makeroom_adapters._wrapping import HANDLED, Wrapping
@@ -29,6 +29,8 @@ from makeroom_adapters._wrapping import HANDLED, Wrapping
 _METHODS = ("request", "request_streamed", "async_request", "async_request_streamed")
 _ROUTE = re.compile(r"(?:(?:publishers/google/)?models/)?(?P<model>.+):(?:generate|streamGenerate)Content(?:\?.*)?")
 _MILLISECONDS = 1_000
+_SHORTEST_DEADLINE_SECONDS = 10
+"""The SDK tells the server its timeout, and the Gemini API refuses a shorter one."""
 
 
 class _Gemini(SdkAdapter):
@@ -65,11 +67,7 @@ class _Gemini(SdkAdapter):
         return twin
 
     def connect(
-        self,
-        client: Any,
-        form: Format | None = None,
-        headers: Mapping[str, Any] | None = None,
-        query: Mapping[str, Any] | None = None,
+        self, client: Any, form: Format | None = None, headers: Options = None, query: Options = None
     ) -> Connection:
         options = types.HttpOptions(**{**(query or {}), "headers": dict(headers or {})})
         return _Connection(client._api_client, isinstance(client, AsyncClient), options)
@@ -145,7 +143,7 @@ class _Connection(Connection):
 
     def post(self, body: Json, purpose: str, seconds: float) -> Steps[Json]:
         path = f"{_transformers.t_model(self._api, body['model'])}:generateContent"
-        options = self._within(seconds).model_copy(update={"headers": {**self.headers, PURPOSE_HEADER: purpose}})
+        options = self._within(seconds, {PURPOSE_HEADER: purpose})
         request = self._api.async_request if self._asynchronous else self._api.request
         with HANDLED.holding(True):
             response = yield Invoke(lambda: request("post", path, _on_the_wire(body), options), self._asynchronous)
@@ -155,10 +153,10 @@ class _Connection(Connection):
         """Ollama does not speak this format, so there is nothing to ask."""
         yield from ()
 
-    def _within(self, seconds: float | None) -> types.HttpOptions:
-        if seconds is None:
-            return self._options
-        return self._options.model_copy(update={"timeout": math.ceil(seconds * _MILLISECONDS)})
+    def _within(self, seconds: float, headers: Mapping[str, str]) -> types.HttpOptions:
+        deadline = {"X-Server-Timeout": str(max(math.ceil(seconds), _SHORTEST_DEADLINE_SECONDS))}
+        changes = {"timeout": math.ceil(seconds * _MILLISECONDS), "headers": {**deadline, **self.headers, **headers}}
+        return self._options.model_copy(update=changes)
 
 
 class _Exchange(_Connection, Exchange):
@@ -175,8 +173,9 @@ class _Exchange(_Connection, Exchange):
     def send(
         self, body: Json, headers: Mapping[str, str], watcher: ReplyWatcher, timeout: float | None = None
     ) -> Steps[Sent]:
+        options = self._options if timeout is None else self._within(timeout, headers)
         with HANDLED.holding(True):
-            result = yield Invoke(lambda: self._inner(_on_the_wire(body), self._within(timeout)), self._asynchronous)
+            result = yield Invoke(lambda: self._inner(_on_the_wire(body), options), self._asynchronous)
         if not self._streams:
             watcher.see_reply(_read(result))
             return Sent(result)

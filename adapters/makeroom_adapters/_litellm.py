@@ -122,7 +122,8 @@ class _Completion(ChatFunction):
 
     def send(self, arguments: Json, by_position: int) -> Any:
         known = self.defaults | arguments
-        if self._goes_to_ollama(known):
+        # A fallback would get the field too, and may refuse it. The pipeline also counts what it sends to Ollama.
+        if self._goes_to_ollama(known) and not (known.get("fallbacks") or litellm.model_fallbacks):
             arguments = arguments | {"extra_body": {"truncate": False, **(known.get("extra_body") or {})}}
         return super().send(arguments, by_position)
 
@@ -130,15 +131,16 @@ class _Completion(ChatFunction):
         """A summary model is a group of the router, or shares the call's key only if it shares its provider."""
         model = body["model"]
         inherited = {name: value for name, value in original.items() if name not in _ONE_CALL_ONLY and name[0] != "_"}
-        if original.get("model", model) != model:
+        known = {**self.defaults, **original}
+        if known.get("model", model) != model:
             if self._router is not None and _deployments(self._router, model):
                 through = self._router.acompletion if self.asynchronous else self._router.completion
                 return _RouterFunction(through, self._router).ask(body, {}, purpose, seconds)
-            known = {**self.defaults, **original}
             if self.address(original) and not _prefix(model):
                 inherited["custom_llm_provider"] = _provider(known)
             elif _provider({"model": model}) != _provider(known):
-                inherited, body = {}, without_address_mark(body)
+                fresh = _Completion(behind_partials(self.function))
+                return fresh.ask(without_address_mark(body), {}, purpose, seconds)
         return super().ask(body, inherited, purpose, seconds)
 
     def understands(self, name: str, original: Mapping[str, Any]) -> bool:

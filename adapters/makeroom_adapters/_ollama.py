@@ -13,7 +13,7 @@ from makeroom._base.sdks import Sdk
 from makeroom._base.steps import Invoke, Steps, arun, run
 from makeroom._formats import OLLAMA, Format
 from makeroom._models.connection import PURPOSE_HEADER, Connection, Exchange, ReplyWatcher, Sent
-from makeroom_adapters._base import seconds_of
+from makeroom_adapters._base import Options, seconds_of
 from makeroom_adapters._client_pair import ClientPairAdapter
 from makeroom_adapters._tap import Tap, lazy_astream, lazy_stream, read_whole
 from makeroom_adapters._wrapping import Wrapping
@@ -33,11 +33,7 @@ class _Ollama(ClientPairAdapter):
         return client._client.headers.get("authorization")
 
     def connect(
-        self,
-        client: Any,
-        form: Format | None = None,
-        headers: Mapping[str, Any] | None = None,
-        query: Mapping[str, Any] | None = None,
+        self, client: Any, form: Format | None = None, headers: Options = None, query: Options = None
     ) -> Connection:
         return _Connection(client, self.is_async(client))
 

@@ -15,7 +15,7 @@ from makeroom._base.steps import Invoke, Steps, arun, run
 from makeroom._formats import CHAT, Format
 from makeroom._models.connection import PURPOSE_HEADER, Connection, Exchange, ReplyWatcher, Sent
 from makeroom._overflow.classify import classify
-from makeroom_adapters._base import seconds_of
+from makeroom_adapters._base import Options, seconds_of, with_seconds
 from makeroom_adapters._client_pair import ClientPairAdapter
 from makeroom_adapters._tap import Tap, read_whole
 from makeroom_adapters._threads import is_threaded_runner, leave_thread_on_overflow
@@ -52,11 +52,7 @@ class StainlessAdapter(ClientPairAdapter):
         return base.SyncAPIClient, base.AsyncAPIClient
 
     def connect(
-        self,
-        client: Any,
-        form: Format | None = None,
-        headers: Mapping[str, Any] | None = None,
-        query: Mapping[str, Any] | None = None,
+        self, client: Any, form: Format | None = None, headers: Options = None, query: Options = None
     ) -> Connection:
         path, form = next(route for route in self.routes.items() if form in (None, route[1]))
         return _Connection(self, client, path, form, headers, query)
@@ -86,13 +82,7 @@ def make_adapter(sdk: Sdk) -> StainlessAdapter:
 
 class _Connection(Connection):
     def __init__(
-        self,
-        adapter: StainlessAdapter,
-        client: Any,
-        path: str,
-        form: Format,
-        headers: Mapping[str, Any] | None,
-        query: Mapping[str, Any] | None,
+        self, adapter: StainlessAdapter, client: Any, path: str, form: Format, headers: Options, query: Options
     ) -> None:
         self.format = form
         self._client = client
@@ -124,8 +114,8 @@ class _Connection(Connection):
         return (yield Invoke(lambda: send(url, cast_to=object, options=options), self._asynchronous))
 
     def _options(self, seconds: float, retries: int, headers: Json) -> Json:
-        headers = {**self.headers, **headers}
-        return {"headers": headers, "timeout": seconds, "max_retries": retries, "post_parser": _Handled()}
+        headers, timeout = {**self.headers, **headers}, with_seconds(self._client.timeout, seconds)
+        return {"headers": headers, "timeout": timeout, "max_retries": retries, "post_parser": _Handled()}
 
 
 class _Exchange(_Connection, Exchange):
@@ -160,7 +150,7 @@ class _Exchange(_Connection, Exchange):
         if headers:
             changes["headers"] = {**self._sent_headers, **headers}
         if timeout is not None:
-            changes["timeout"] = timeout
+            changes["timeout"] = with_seconds(options.timeout or self._client.timeout, timeout)
         vars(options).update(changes)
         result = yield Invoke(functools.partial(self._inner, options), self._asynchronous)
         response = field(result, "http_response") or (field(result, "response") if self.streams else None)

@@ -70,6 +70,11 @@ def test_a_calls_own_headers_reach_the_summary_request(provider):
     assert {request.headers["team"] for request in provider.requests} == {"search"}
 
 
+def test_a_short_timeout_of_ours_is_not_named_to_the_server(provider):
+    ask(makeroom.wrap(provider.gemini(), summary_timeout=4), "gemini", long_history())
+    assert {r.headers["x-server-timeout"] for r in provider.requests if r.purpose == "summary"} == {"10"}
+
+
 def test_vertex(provider):
     client = makeroom.wrap(provider.gemini(vertexai=True))
     ask(client, "gemini", long_history())

@@ -6,7 +6,7 @@ import functools
 import pytest
 
 import makeroom
-from makeroom.testing import Provider
+from makeroom.testing import Failure, Provider
 from support import FRAME, both_loops, streams, user
 from tests.adapters.other_clients import KEY, Caller, litellm_at, litellm_options
 from tests.frameworks.loopback import WINDOW, assert_recovered, long_history
@@ -110,11 +110,13 @@ def test_a_summary_model_without_a_route_is_on_the_calls_own_server(litellm, pro
     assert {(r.headers["authorization"], r.headers["team"]) for r in provider.requests} == {(f"Bearer {KEY}", "search")}
 
 
-def test_a_summary_model_of_another_provider_does_not_get_the_calls_key(litellm, provider, other, monkeypatch):
+@pytest.mark.parametrize("fixed", [False, True], ids=["given", "partial"])
+def test_a_summary_model_of_another_provider_does_not_get_the_calls_key(litellm, provider, other, monkeypatch, fixed):
     monkeypatch.setenv("ANTHROPIC_API_BASE", other.url)
     monkeypatch.setenv("ANTHROPIC_API_KEY", "its-own")
-    completion = makeroom.wrap(litellm.completion, summary_model="anthropic/small")
-    completion(messages=long_history(), **litellm_options("hosted_vllm", provider.url))
+    options = litellm_options("hosted_vllm", provider.url)
+    completion = functools.partial(litellm.completion, **options) if fixed else litellm.completion
+    makeroom.wrap(completion, summary_model="anthropic/small")(messages=long_history(), **{} if fixed else options)
     assert {(request.purpose, request.headers["x-api-key"]) for request in other.requests} == {("summary", "its-own")}
 
 
@@ -141,6 +143,13 @@ def test_ollama_is_asked_for_its_window_and_cuts_nothing(litellm, provider, rout
     assert {request.outcome for request in provider.requests} == {"answered"}
     with pytest.raises((litellm.BadRequestError, makeroom.ContextOverflowError)):
         completion(messages=[user("word " * 5_000)], **litellm_options(route, provider.url))
+
+
+def test_a_fallback_from_ollama_gets_no_field_of_ollamas(litellm, provider, other):
+    provider.server, provider.reply = "ollama", Failure(500, "Down")
+    fallback = litellm_options("hosted_vllm", other.url)
+    makeroom.wrap(litellm.completion)(model="ollama_chat/simulated", messages=[user("Hi")], fallbacks=[fallback])
+    assert ["truncate" in request.body for request in other.requests] == [False]
 
 
 def test_ollamas_num_ctx_holds_for_every_request(litellm, provider):

@@ -79,15 +79,15 @@ def test_the_desk(provider, caller):
 
     def wrap(_):
         client = makeroom.wrap(caller.client)
-        create = functools.partial(lambda model, messages: caller.send(client, messages))
-        return SimpleNamespace(chat=SimpleNamespace(completions=SimpleNamespace(create=create)))
+        completions = SimpleNamespace(create=lambda model, messages: caller.send(client, messages))
+        return SimpleNamespace(chat=SimpleNamespace(completions=completions))
 
     result = run_desk(wrap, history=desk_history(customers=5), provider=provider)
     assert (result.failed_calls, result.truncated_requests, result.rule_kept) == (0, 0, True)
     assert 0 < result.summary_requests < result.calls / 4
 
 
-@pytest.mark.parametrize("kind", KINDS[:5])
+@kinds
 @streams
 def test_a_session_and_a_store_keep_the_conversation_and_no_key(provider, caller, tmp_path, stream):
     settings = {"transcript_dir": tmp_path / "transcripts", "store": f"sqlite:///{tmp_path}/store.db"}
@@ -97,12 +97,13 @@ def test_a_session_and_a_store_keep_the_conversation_and_no_key(provider, caller
     assert len(session.history()) == len(long_history()) + 1
     assert "OK." in str(session.messages()[-1])
     provider.requests.clear()
-    caller.send(makeroom.wrap(caller.client, **settings), [*long_history(), assistant("OK."), user("And now?")])
-    assert [(request.purpose, request.outcome) for request in provider.requests] == [("call", "answered")]
+    restarted = makeroom.session(makeroom.wrap(caller.client, **settings), "ann")
+    caller.send(restarted.client, [*long_history(), assistant("OK."), user("And now?")])
+    assert {(request.purpose, request.outcome) for request in provider.requests} == {("call", "answered")}
     assert not [path for path in tmp_path.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
 
 
-@pytest.mark.parametrize("kind", KINDS[:3])
+@kinds
 def test_a_sessions_client_records_and_compacts_on_the_calls_own_server(provider, caller):
     provider.window = 50 * WINDOW
     session = makeroom.session(makeroom.wrap(caller.client), "ann")

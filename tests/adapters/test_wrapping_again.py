@@ -51,3 +51,19 @@ def test_sound_ways_of_wrapping_often_are_not_warned_of(provider, caplog, tmp_pa
         makeroom.wrap(provider.openai(), store=f"sqlite:///{tmp_path}/store.db")
         makeroom.wrap(client, max_attempts=number + 1)
     assert caplog.messages == []
+
+
+def test_other_settings_share_the_summaries_windows_and_totals(provider):
+    client = makeroom.wrap(provider.openai())
+    send(client)
+    provider.requests.clear()
+    changed = makeroom.wrap(client, max_attempts=2)
+    send(changed)
+    assert [(request.purpose, request.outcome) for request in provider.requests] == [("call", "answered")]
+    assert makeroom.status(changed) == makeroom.status(client)
+
+
+def test_another_store_starts_afresh(provider, tmp_path):
+    client = makeroom.wrap(provider.openai())
+    send(client)
+    assert makeroom.status(makeroom.wrap(client, store=f"sqlite:///{tmp_path}/store.db")) == makeroom.Status()
