@@ -227,7 +227,7 @@ def guarded(folder, limit, **settings):
 
 
 def test_the_byte_guard(tmp_path):
-    caller = guarded(tmp_path, "12kb", carry_rules=False).talk(range(40))
+    caller = guarded(tmp_path, "12kb", carry_rules=False, recall=False).talk(range(40))
     assert {event.reason for event in caller.events if event.kind == "compaction"} == {"transcript_size"}
     sizes = [path.stat().st_size for path in sorted(tmp_path.glob("*/*.jsonl"))]
     assert all(12_288 <= size < 18_000 for size in sizes[:-1])

@@ -14,7 +14,7 @@ from makeroom._events.reporter import Reporter
 from makeroom._formats import Answer
 from makeroom._formats.fields import THINKING_CONTROLS
 from makeroom._models.endpoint import ModelEndpoint
-from makeroom._models.tokens import estimate
+from makeroom._models.tokens import Counter, estimate
 from makeroom._overflow.classify import classify
 from makeroom._overflow.error_text import status_of, text_of
 
@@ -53,6 +53,8 @@ class Cached(NamedTuple):
 
     messages: list[Json]
     tokens: float
+    count_text: Counter
+    """Counts text as the provider counted those messages."""
 
 
 class _NeedsRoomToThink(Exception):
@@ -112,7 +114,7 @@ class Asker:
         None if that cannot be done, or the answer will not do. A tool that the model calls is never run.
         """
         endpoint, form, known = self.endpoint, self.endpoint.format, self.endpoint.window
-        free = _USABLE_WHEN_COUNTED * window - cached.tokens - estimate(instruction)
+        free = _USABLE_WHEN_COUNTED * window - cached.tokens - cached.count_text(instruction)
         if not cached.messages or free < wanted or not form.can_follow_up(endpoint.request):
             return None
         if known.failed_follow_ups >= _FAILED_FOLLOW_UPS:

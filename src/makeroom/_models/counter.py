@@ -189,7 +189,8 @@ class TokenCounter:
             key = hash((conversation, end, dump(canonical(items[max(end - 2, 0) : end]))))
             self._key = self._key or key
             if earlier := self._readings.get(key):
-                self._earlier, self._added, self.seen_before = earlier, items[end:], True
+                self._earlier, self._added = earlier, items[end:]
+                self.seen_before |= bool(self._added)
                 return
 
     def _expected_size(self) -> int:

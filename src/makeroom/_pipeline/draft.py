@@ -7,7 +7,10 @@ from makeroom._history.history import History
 from makeroom._history.plan import Plan, render
 from makeroom._models.asking import Cached
 from makeroom._models.counter import TokenCounter
+from makeroom._pipeline.budget import Budget
 from makeroom._pipeline.cut import Cutter
+
+_PASSING_ITEMS = 3
 
 
 class RequestDraft(NamedTuple):
@@ -45,7 +48,16 @@ class RequestDraft(NamedTuple):
     def last_request(self) -> Cached:
         """The messages without the latest step, which is about what the last call sent."""
         messages = self.messages[: len(self.messages) - (len(self.history) - self.cutter.latest)]
-        return Cached(messages, self.counter.request(messages))
+        return Cached(messages, self.counter.request(messages), self.counter.text)
+
+    def shortest_over(self, budget: Budget) -> int:
+        """The history's length without those last few items that are small, and not the cause of its being too large.
+
+        Callers replace such items from call to call, as with a reminder.
+        """
+        items, spare = self.history.items, min(self.tokens - budget.threshold, budget.tail)
+        counts = range(1, min(_PASSING_ITEMS, len(items) - 1) + 1)
+        return len(items) - max((n for n in counts if self.counter.items(items[-n:]) < spare), default=0)
 
     def gain(self, cut: int) -> float:
         """The tokens that a cut would drop."""

@@ -57,7 +57,8 @@ class Editor:
         self._unreported: tuple[RequestDraft, Compact, str] | None = None
         """A compaction, with the draft before it. It is reported once the request has its final size."""
         self._findable = True
-        self._last_item_matters = True
+        self._needed_by = len(history)
+        """How much of the history it took to need the latest edit."""
 
     @cached_property
     def records(self) -> HistoryRecords:
@@ -137,8 +138,7 @@ class Editor:
     ) -> Steps[None]:
         """Get under the threshold, as far as that can be done."""
         draft = self.draft
-        last = draft.counter.items(draft.history.items[-1:])
-        self._last_item_matters = last > budget.tail or draft.tokens - last <= budget.threshold
+        self._needed_by = draft.shortest_over(budget)
         if not forced:
             if draft.plan.recalled and draft.size_with(draft.plan) <= budget.filled(_ROOM_AFTER_FORGETTING):
                 yield from self.apply(_forget_recalled, budget, "prune", reason)
@@ -226,8 +226,8 @@ class Editor:
             return
         plan = self._stored = plan.replace(covered=length, serial=stored.serial + 1, ratio=self.draft.counter.ratio)
         last_edited = max([plan.cut - 1, *plan.media_removed, *(index for index, _ in plan.trims)])
-        if not (self._last_item_matters or length in (last_edited + 1, stored.covered)):
-            yield from self.records.save_plan(plan.replace(covered=length - 1, recalled={}), scope)
+        if (covered := max(self._needed_by, last_edited + 1, stored.covered)) < length:
+            yield from self.records.save_plan(plan.replace(covered=covered, recalled={}), scope)
             if not plan.recalled:
                 return
         yield from self.records.save_plan(plan, scope)

@@ -114,6 +114,9 @@ class Summaries:
             errand = _Errand(self._make(order, wait=True), order, self._reporter, awaited=True)
             try:
                 yield Task(errand.run(), self._deadline.spare)
+            except KeyboardInterrupt:
+                errand.give_up()  # It stops too, so the next call starts afresh.
+                raise
             finally:
                 if errand.give_up():
                     for covered in (announced or 0, self._covered(order)):

@@ -118,6 +118,8 @@ class Position:
     tokens: int | None = None
     recalled: dict[str, list[tuple[int, int, int, int]]] | None = None
     """For a reply: by the id of each message that had quotes ahead of it, their places."""
+    sealed: str | None = None
+    """For a reply: the last message whose thinking was removed, if that is later than the compaction says."""
 
 
 Entry: TypeAlias = Header | Context | Message | Compacted | Position

@@ -1,7 +1,6 @@
 """A session's part in the calls that are made inside it."""
 
 import shutil
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,6 @@ from makeroom._base.steps import Invoke, Steps, compute
 from makeroom._events.reporter import Tally
 from makeroom._history.history import History
 from makeroom._history.past import Archive
-from makeroom._history.quotes import Quoted
 from makeroom._models.connection import Exchange
 from makeroom._pipeline.engine import Engine
 from makeroom._pipeline.recorder import RequestOptions, Turn
@@ -26,7 +24,7 @@ from makeroom.sessions._journal import DiskJournal
 from makeroom.sessions._open_sessions import OpenSession
 from makeroom.sessions._placing import Placement
 from makeroom.sessions._recall import read_notes
-from makeroom.sessions._seeding import carry_over, seed_plan, seed_quotes, seed_summary, withdraw_plans
+from makeroom.sessions._seeding import carry_over, seed_edits, seed_plan, seed_summary, withdraw_plans
 from makeroom.sessions._view import View, current_messages
 from makeroom.sessions._writing import (
     changed_context,
@@ -35,6 +33,7 @@ from makeroom.sessions._writing import (
     new_compaction,
     new_messages,
     reply_messages,
+    with_edits,
 )
 
 _CALLS_BETWEEN_GUARDS = 2
@@ -50,8 +49,8 @@ class _Opened(NamedTuple):
     oversized: bool
     restored: bool
     """Whether this list is the first to go on from a restored checkpoint."""
-    recalled: Mapping[str, Sequence[Quoted]] | None = None
-    """The quotes that the last reply was made with."""
+    last: Position | None = None
+    """Where the session stood before this call."""
 
 
 class SessionRecorder:
@@ -126,8 +125,8 @@ class SessionRecorder:
             yield from seed_summary(turn, opened.placement, opened.spare)
         if opened.current:
             yield from seed_plan(turn, opened.placement, opened.current)
-        if opened.recalled and self.engine.settings.recall:
-            yield from seed_quotes(turn, opened.placement, opened.recalled)
+        if opened.last and (opened.last.recalled or opened.last.sealed) and self.engine.settings.recall:
+            yield from seed_edits(turn, opened.placement, opened.last)
         return opened.oversized
 
     def accepted(self, turn: Turn, *, manual: bool = False) -> Steps[None]:
@@ -195,8 +194,8 @@ class SessionRecorder:
                 ids = set(placement.ids)
                 spare = next((c for c in reversed(journal.state.compactions.values()) if c.after in ids), None)
             restored = journal.state.is_restored and journal.state.position.head in placement.ids
-            spare, recalled = None if spare is current else spare, journal.state.position.recalled
-            return _Opened(placement, current, spare, self._oversized(), restored, recalled)
+            spare = None if spare is current else spare
+            return _Opened(placement, current, spare, self._oversized(), restored, journal.state.position)
 
     def _oversized(self) -> bool:
         settings, disk = self.engine.settings, self._disk
@@ -245,7 +244,6 @@ class SessionRecorder:
             if not self._has_ended(placement):
                 messages = reply_messages(placement, state, reply)
                 position = Position(type="reply", head=messages[-1].id, compaction=compaction_id(placement, turn))
-                quotes = {placement.ids[index]: list(places) for index, places in turn.draft.plan.recalled.items()}
-                position = replace(position, recalled=quotes or None)
+                position = with_edits(position, placement, turn, state)
                 new = [message for message in messages if message.id not in state.nodes]
                 journal.append([*changed_context(turn, state), *new, position], durable=True)

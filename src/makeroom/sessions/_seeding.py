@@ -1,18 +1,16 @@
 """Brings the store into line with the transcript, so that no summary is paid for twice and a restore holds."""
 
 import sys
-from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from makeroom._base.json import Json
 from makeroom._base.steps import Steps
 from makeroom._history.history import History
 from makeroom._history.plan import Plan
-from makeroom._history.quotes import Quoted
 from makeroom._pipeline.recorder import Turn
 from makeroom._pipeline.records import ANY_MODEL, HistoryRecords, Summary
 from makeroom._summary.state import SummaryState
-from makeroom.sessions._entries import Compacted
+from makeroom.sessions._entries import Compacted, Position
 from makeroom.sessions._ids import mark, mark_of
 from makeroom.sessions._placing import Placement
 
@@ -61,14 +59,17 @@ def withdraw_plans(turn: Turn, placement: Placement, current: Compacted | None) 
             yield from records.save_plan(Plan(covered=found.covered, made_at=sys.maxsize), each)
 
 
-def seed_quotes(turn: Turn, placement: Placement, recalled: Mapping[str, Sequence[Quoted]]) -> Steps[None]:
-    """Put back the quotes of earlier calls, which a new process, or a list resumed from a new summary, lacks."""
-    quotes = {index: tuple(recalled[id]) for index, id in enumerate(placement.ids) if id in recalled}
+def seed_edits(turn: Turn, placement: Placement, last: Position) -> Steps[None]:
+    """Put back the edits that the last reply was made with. A new process lacks them, as does a newly resumed list."""
+    places = {id: index for index, id in enumerate(placement.ids)}
+    quotes = {places[id]: tuple(quoted) for id, quoted in (last.recalled or {}).items() if id in places}
     found = (yield from turn.records.find_plan()) or Plan()
-    latest = max(quotes, default=-1)
-    if quotes.keys() - found.recalled.keys() and (found.edits_text or placement.base):
-        covered = max(found.covered, latest + 1)
-        yield from turn.records.save_plan(found.replace(recalled=quotes, covered=covered, serial=found.serial + 1))
+    sealed = max(places.get(last.sealed or "", -1) + 1, found.sealed)
+    lacks = sealed > found.sealed or (quotes.keys() - found.recalled.keys() and found.sealed <= max(quotes) + 1)
+    if lacks and (found.edits_text or placement.base):
+        covered = max(found.covered, sealed, max(quotes, default=0) + 1)
+        plan = found.replace(recalled=quotes, sealed=sealed, covered=covered, serial=found.serial + 1)
+        yield from turn.records.save_plan(plan)
 
 
 def carry_over(turn: Turn, placement: Placement, resumed: list[Json]) -> Steps[None]:

@@ -4,12 +4,13 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from makeroom._base.json import Json, dump
 from makeroom._formats import FORMATS, Format
 from makeroom._pipeline.recorder import Turn
 from makeroom._summary.state import SummaryState
-from makeroom.sessions._entries import Carried, Compacted, Context, Message
+from makeroom.sessions._entries import Carried, Compacted, Context, Message, Position
 from makeroom.sessions._ids import child_id, mark, mark_of, short_hash, squashed, stem
 from makeroom.sessions._placing import Placement
 from makeroom.sessions._state import ArchivedError, State
@@ -80,6 +81,16 @@ def new_compaction(placement: Placement, turn: Turn, carried: SummaryState, stat
         frame=plan.frame,
         apart=plan.apart,
         state=_carried(carried),
+    )
+
+
+def with_edits(position: Position, placement: Placement, turn: Turn, state: State) -> Position:
+    """The position, with the edits since the compaction that any worker must repeat for the prefix to hold."""
+    plan, compaction = turn.draft.plan, state.compactions.get(position.compaction or "")
+    quotes = {placement.ids[index]: list(places) for index, places in plan.recalled.items()}
+    sealed = placement.ids[plan.sealed - 1] if plan.sealed else None
+    return replace(
+        position, recalled=quotes or None, sealed=sealed if compaction and sealed != compaction.sealed else None
     )
 
 

@@ -104,7 +104,7 @@ class Compact:
         if self._settings.keep_recent_tokens is None:
             # The default tail gives way to what must stay, or there would be no room left to grow in.
             held = draft.counter.items(history.items[index] for index in cutter.kept(cut, budget.room))
-            cut = cutter.choose(after, min(tail, budget.settled - budget.fixed - budget.summary - held), most)
+            cut = cutter.choose(after, min(tail, budget.settled - budget.fixed - budget.frame - held), most)
         outline = _outline(draft, budget, cut)
         if draft.size_with(outline) <= budget.ceiling or self._rigid_size(draft, outline) <= budget.ceiling:
             return cut
