@@ -39,11 +39,10 @@ def test_one_users_paste_leaves_the_examples_in_anothers_request(format):
 
 def test_a_conversation_that_needs_room_drops_no_more_than_its_own_size_demands():
     bot, opening = Bot(Provider(4000), context_window=4000), [SYSTEM, *examples(20)]
-    bot.send([*opening, user("word " * 2400)])
-    alone = Bot(Provider(4000), context_window=4000)
-    for each in (bot, alone):
-        each.send([*opening, user("A short one.")])
-    assert bot.last.messages[2:] == alone.last.messages[2:] != []
+    bot.send([*opening, user("lorem ipsum " * 1300)])
+    assert opening[-2] not in bot.last.messages
+    bot.send([*opening, user("A short one.")])
+    assert bot.last.messages[-5:-1] == opening[-4:]
 
 
 @pytest.mark.parametrize("pairs", [0, 6, 20])

@@ -27,6 +27,7 @@ MAX_SCORED_POSTINGS = 20_000
 MAX_LENDING_POSTINGS = 500
 """These two bound a search's time and memory. The rarest terms go first."""
 MAX_SPEAKERS = 255
+RARITY_SMOOTHING = 0.5
 
 _SPEAKER = re.compile(r"([^\W\d_]{2,24}): ")
 _QUESTION_MARK = re.compile(r"[?？؟](?![\w.=])|？")
@@ -137,7 +138,7 @@ def asks(text: str) -> bool:
 
 def _rarity(found: Sequence[int], count: int) -> float:
     """BM25's inverse document frequency. Spans are short and of like size, so the rest of BM25 adds nothing."""
-    return math.log((count + 1) / (len(found) + 0.5))
+    return math.log((count + 1) / (len(found) + RARITY_SMOOTHING))
 
 
 def _rarest(weighted: _Weighted, allowance: int) -> _Weighted:

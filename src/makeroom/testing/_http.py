@@ -18,6 +18,8 @@ from ._wire import Wire
 
 Handler: TypeAlias = Callable[[str, str, Mapping[str, str], bytes], Wire]
 
+_POLL_SECONDS = 0.02
+
 
 def http_library(cls: type) -> ModuleType:
     """httpx or httpx2, whichever a class is built on. SDK versions differ, and refuse the other one's objects."""
@@ -116,7 +118,7 @@ class _Connection(BaseHTTPRequestHandler):
 def serve(handle: Handler) -> Iterator[str]:
     with _Server(("127.0.0.1", 0), _Connection) as server:
         server.answer = handle
-        thread = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True)
+        thread = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": _POLL_SECONDS}, daemon=True)
         thread.start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"
