@@ -1,35 +1,37 @@
-"""makeroom and its peers on the desk workload."""
+"""makeroom and its peers, each as a way to make a client."""
 
-from collections.abc import Sequence
-from functools import partial
-from statistics import fmean
+from dataclasses import dataclass
+from typing import Any
 
 import makeroom
+from benchmarks import peers
+from benchmarks.options import Options
 from benchmarks.peers.base import Peer
 from makeroom.testing import Provider
-from workloads import DeskResult, History, run_desk
-
-DESK_WINDOW = 8192
 
 
-def our_desk(history: History, format: str = "chat", window: int = DESK_WINDOW, **settings: object) -> DeskResult:
-    """makeroom is not told the window."""
-    return run_desk(partial(makeroom.wrap, **settings), format, history=history, provider=provider_for(format, window))
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    peer: type[Peer] | None = None
+    told_window: bool = True
+    settings: tuple[tuple[str, object], ...] = ()
+
+    def connect(self, provider: Provider, window: int) -> Any:
+        if self.peer:
+            return self.peer(provider, window)
+        known = {"context_window": window} if self.told_window else {}
+        return makeroom.wrap(provider.openai(), **known, **dict(self.settings))
 
 
-def peer_desk(peer: type[Peer], history: History, window: int = DESK_WINDOW) -> DeskResult:
-    provider = Provider(window)
-    return run_desk(lambda _: peer(provider, window), history=history, provider=provider)
+MAKEROOM = Contender("makeroom")
+UNTOLD = Contender("makeroom, not told the window", told_window=False)
+DIGEST = Contender('makeroom, `mode="digest"`', settings=(("mode", "digest"),))
 
 
-def provider_for(format: str, window: int) -> Provider:
-    return Provider(window, server="ollama" if format == "ollama" else "hosted")
-
-
-def identifier_share(runs: Sequence[DeskResult]) -> float:
-    return fmean([run.needed_identifier_share for run in runs], [run.needed_identifiers for run in runs])
-
-
-def mean_of(runs: Sequence[DeskResult], share: str) -> float:
-    """Over all calls, so that a long run weighs more than a short one."""
-    return fmean([getattr(run, share) for run in runs], [run.calls for run in runs])
+def contenders(options: Options, *ours: Contender) -> list[Contender]:
+    """These forms of makeroom and every installed peer, as far as the command line wants them."""
+    if options.only == MAKEROOM.name:
+        return [MAKEROOM]
+    theirs = [Contender(peer.name, peer) for peer in peers.installed()]
+    return [contender for contender in (*ours, *theirs) if options.only.lower() in contender.name.lower()]

@@ -9,7 +9,7 @@ from datetime import date
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-from benchmarks.table import Printout, Table
+from benchmarks.table import Table
 
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 PLOT = PAGE.with_suffix(".svg")
@@ -19,12 +19,12 @@ _PACKAGES = (
 )
 
 
-def write(name: str, results: Sequence[Table | Printout], *, recorded: bool) -> None:
+def write(name: str, tables: Sequence[Table]) -> None:
     """Each block names its own command and date, since a run may refresh only some."""
-    command = f"python -m benchmarks{' --data DIR' if recorded else ''} --only {name}"
-    text = _replace(PAGE.read_text(encoding="utf-8"), name, [*results, f"`{command}`, {date.today()}."])
+    command = f"python -m benchmarks {name} --data DIR"
+    text = _replace(PAGE.read_text(encoding="utf-8"), name, [*tables, f"`{command}`, {date.today()}."])
     PAGE.write_text(_replace(text, "environment", [_environment()]), encoding="utf-8")
-    if plotted := [result for result in results if isinstance(result, Table) and result.points]:
+    if plotted := next((table for table in tables if table.points), None):
         from benchmarks.plot import draw  # Only this needs matplotlib.
 
         draw(plotted, PLOT)

@@ -2,8 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 ABSENT = "n/a"
+
+
+class Point(NamedTuple):
+    label: str
+    bill: float
+    evidence: float
 
 
 @dataclass(frozen=True)
@@ -12,8 +19,8 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[object]]
     note: str = ""
-    points: dict[str, tuple[float, float]] = field(default_factory=dict)
-    """What the plot shows of it, if anything."""
+    points: dict[str, list[Point]] = field(default_factory=dict)
+    """What the plot shows of each contender, if anything."""
 
     def __str__(self) -> str:
         cells = [[str(cell) for cell in row] for row in (self.columns, *self.rows)]
@@ -21,15 +28,6 @@ class Table:
         cells.insert(1, ["-" * width for width in widths])
         lines = ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells]
         return "\n\n".join(filter(None, (f"**{self.title}**", "\n".join(lines), self.note)))
-
-
-@dataclass(frozen=True)
-class Printout:
-    title: str
-    text: str
-
-    def __str__(self) -> str:
-        return f"**{self.title}**\n\n```text\n{self.text.rstrip()}\n```"
 
 
 def judged(figure: str, met: bool) -> str:
@@ -46,3 +44,7 @@ def at_least(value: float, target: float, spec: str = ".1%") -> str:
 
 def count_of(outcomes: Sequence[bool]) -> str:
     return f"{sum(outcomes)} of {len(outcomes)}"
+
+
+def share_of(outcomes: Sequence[bool]) -> str:
+    return f"{sum(outcomes) / len(outcomes):.0%} ({count_of(outcomes)})" if outcomes else ABSENT

@@ -1,17 +1,12 @@
 """CPU time that holds up on a busy machine: contenders take turns, and each is compared within its round."""
 
 import gc
-import logging
-import multiprocessing
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from random import Random
 from statistics import median
-from typing import TypeVar
 
-T = TypeVar("T")
 Times = dict[str, list[float]]
 
 
@@ -35,13 +30,6 @@ def take_turns(rounds: Iterable[Mapping[str, Callable[[], object]]]) -> Times:
 
 def ratio(times: Sequence[float], baseline: Sequence[float]) -> float:
     return median(time / base for time, base in zip(times, baseline, strict=True))
-
-
-def in_new_process(function: Callable[..., T], *arguments: object) -> T:
-    """Through a fork server, since a spawned process would inherit this one's peak memory."""
-    context = multiprocessing.get_context("forkserver")
-    with ProcessPoolExecutor(1, context, logging.disable, (logging.root.manager.disable,)) as pool:
-        return pool.submit(function, *arguments).result()
 
 
 def peak_megabytes() -> float:

@@ -1,1 +1,1 @@
-"""One module a measure. Each has `run(data)`, which takes the data folder or None and yields tables."""
+"""One module a section. Each has `run(options)`, which yields tables."""

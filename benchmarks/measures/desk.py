@@ -1,43 +1,45 @@
-"""The desk workload in every format, with the window unknown."""
+"""The desk workload: what one agent still sees of the many customers that it serves in rotation."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from functools import partial
+from statistics import fmean
 
-from benchmarks.contenders import DESK_WINDOW, identifier_share, mean_of, our_desk
-from benchmarks.table import Table, at_least, at_most, count_of, judged
-from workloads import FORMATS, DeskResult, desk_history
+from benchmarks.contenders import MAKEROOM, UNTOLD, Contender, contenders
+from benchmarks.options import Options
+from benchmarks.table import Table, count_of
+from benchmarks.workers import in_parallel
+from makeroom.testing import Provider
+from workloads import DeskResult, History, desk_history, run_desk
 
-SEEDS = {12: 3, 24: 2}
-"""By the number of conversations."""
+WINDOW = 8_192
+SEEDS = {12: 4, 24: 3}
+"""By the number of customers."""
 
 
-def run(data: Path | None) -> Iterator[Table]:
-    rows = []
+def run(options: Options) -> Iterator[Table]:
+    everyone = contenders(options, MAKEROOM, UNTOLD)
     for customers, seeds in SEEDS.items():
-        histories = [desk_history(data, seed=seed, customers=customers) for seed in range(seeds)]
-        for format in FORMATS:
-            rows.append([customers, format, *_cells([our_desk(history, format) for history in histories])])
-    yield Table(
-        f"makeroom on the desk workload, not told the {DESK_WINDOW:,}-token window",
-        [
-            *("Conversations", "Format", "Failed calls (0)", "Most rejected requests (≤ 4)", "Prefix changes (≤ 8%)"),
-            *("Summary requests (≤ 15%)", "Window used (≥ 45%)", "Needed identifiers (≥ 97%)", "Worst seed"),
-            "Rule kept",
-        ],
-        rows,
-    )
+        histories = [desk_history(options.data, seed=seed, customers=customers) for seed in range(seeds)]
+        results = in_parallel({each: [partial(_serve, each, history) for history in histories] for each in everyone})
+        yield Table(
+            f"{customers} customers in {WINDOW:,} tokens, {seeds} seeds",
+            ["", "Needed identifiers", "Worst seed", "Rule kept", "Prefix changes", "Window used", "Failed calls"],
+            [[contender.name, *_cells(runs)] for contender, runs in results.items()],
+        )
+
+
+def _serve(contender: Contender, history: History) -> DeskResult:
+    provider = Provider(WINDOW)
+    return run_desk(lambda _: contender.connect(provider, WINDOW), history=history, provider=provider)
 
 
 def _cells(runs: Sequence[DeskResult]) -> list[str]:
-    calls, failed = sum(run.calls for run in runs), sum(run.failed_calls for run in runs)
-    rules = [run.rule_kept for run in runs]
+    calls, identifiers = [run.calls for run in runs], [run.needed_identifier_share for run in runs]
     return [
-        judged(f"{failed} of {calls}", not failed),
-        at_most(max(run.rejected_requests for run in runs), 4, "d"),
-        at_most(mean_of(runs, "prefix_change_share"), 0.08, ".1%"),
-        at_most(sum(run.summary_requests for run in runs) / calls, 0.15, ".1%"),
-        at_least(mean_of(runs, "window_used_share"), 0.45, ".0%"),
-        at_least(identifier_share(runs), 0.97),
-        f"{min(run.needed_identifier_share for run in runs):.1%}",
-        judged(count_of(rules), all(rules)),
+        f"{fmean(identifiers, [run.needed_identifiers for run in runs]):.1%}",
+        f"{min(identifiers):.1%}",
+        count_of([run.rule_kept for run in runs]),
+        f"{fmean([run.prefix_change_share for run in runs], calls):.1%}",
+        f"{fmean([run.window_used_share for run in runs], calls):.0%}",
+        f"{sum(run.failed_calls for run in runs)} of {sum(calls):,}",
     ]

@@ -14,11 +14,11 @@ _NO_TELEMETRY = {
     "PYDANTIC_AI_NO_BANNER": "1",
     "PYDANTIC_AI_NO_VERSION_CHECK": "1",
 }
+os.environ.update(_NO_TELEMETRY)  # Before any peer is imported, in every process.
 
 
 @cache
 def installed() -> list[type[Peer]]:
-    os.environ.update(_NO_TELEMETRY)
     peers = []
     for module, name in _MODULES.items():
         try:

@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from copy import copy
 from types import SimpleNamespace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from makeroom.testing import Provider
 from workloads import History
@@ -23,8 +24,17 @@ class Peer(ABC):
         self.client = provider.openai()
         self.threshold = window * 3 // 4
         self.tail = min(window // 5, _MOST_TAIL)
-        self.chat = SimpleNamespace(completions=self)
         self._seen = 0
+
+    @property
+    def chat(self) -> SimpleNamespace:
+        return SimpleNamespace(completions=self)
+
+    def branch(self) -> Self:
+        """A copy that can go on in another way than this one."""
+        other = copy(self)
+        vars(other).update({name: copy(value) for name, value in vars(self).items() if isinstance(value, list | dict)})
+        return other
 
     @abstractmethod
     def create(self, *, model: str, messages: History) -> Any:
