@@ -6,7 +6,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint test-live test-frameworks test-oldest bench
+.PHONY: demo test lint test-live test-frameworks test-oldest bench bench-live
 # Two installs into one environment would race.
 .NOTPARALLEL:
 
@@ -33,8 +33,14 @@ test-oldest: $(VENV)-oldest/.group
 	$(VENV)-oldest/bin/python -m pytest -n auto -m 'not live' tests/pipeline/test_wrap*.py tests/adapters \
 		tests/frameworks/test_old_sdks.py
 
+# With DATA=DIR, these two also rewrite the figures in docs/benchmarks.md.
 bench: $(VENV)/.bench
-	$(BIN)/python -m benchmarks $(if $(DATA),--data $(DATA))
+	$(BIN)/python -m benchmarks $(if $(DATA),--data $(DATA) --write)
+
+bench-live: $(VENV)/.bench
+	$(BIN)/python -m scripts.setup_live --size 135M
+	$(BIN)/python -m scripts.setup_live --size 360M
+	$(BIN)/python -m benchmarks --live $(if $(DATA),--data $(DATA) --write)
 
 $(VENV)/.created:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11+ is needed: try make PYTHON=python3.11")'

@@ -6,17 +6,22 @@ import logging
 import sys
 import time
 import traceback
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from benchmarks import page
+from benchmarks.contenders import DIGEST, MAKEROOM, UNTOLD, contenders
 from benchmarks.options import Options
 from benchmarks.table import Table
 from workloads import DATA_FILES
 
 # Each is a module of benchmarks.measures, imported only when it runs.
-SIMULATED = ("evidence", "desk", "bill", "speed", "scale")
+UNTIMED = ("evidence", "rules", "desk", "bill", "compact_at", "oversized", "errors", "paying_once")
+TIMED = ("speed", "scale", "startup")
 LIVE = ("answers", "first_token")
-SECTIONS = (*SIMULATED, *LIVE)
+SECTIONS = (*UNTIMED, *TIMED, *LIVE)
 NEED_DATA = ("evidence", "rules", "bill", "compact_at", "speed", "errors", "answers")
 
 
@@ -44,29 +49,41 @@ def _needs_data(name: str) -> str:
     return f"{name} needs outside data: give its folder as --data DIR, or to make as DATA=DIR"
 
 
-def measure(name: str, options: Options) -> list[Table]:
-    start, tables = time.monotonic(), []
-    for table in importlib.import_module(f"benchmarks.measures.{name}").run(options):
-        print(table, end="\n\n", flush=True)
-        tables.append(table)
-    print(f"({name} took {time.monotonic() - start:.0f} s)", end="\n\n", flush=True)
+def measure(name: str, options: Options) -> list[Table] | None:
+    """None if the section broke, which should not cost the rest of a long run."""
+    start = time.monotonic()
+    try:
+        tables = list(importlib.import_module(f"benchmarks.measures.{name}").run(options))
+    except Exception:
+        traceback.print_exc()
+        return None
+    print(*tables, f"({name} was done after {time.monotonic() - start:.0f} s)", sep="\n\n", end="\n\n", flush=True)
     return tables
+
+
+def measure_all(names: Sequence[str], options: Options) -> Iterator[tuple[str, list[Table] | None]]:
+    """The untimed sections run together, and then each of the others alone."""
+    together = [name for name in names if name in UNTIMED]
+    with ThreadPoolExecutor(len(UNTIMED)) as pool:
+        yield from zip(together, pool.map(partial(measure, options=options), together), strict=True)
+    yield from ((name, measure(name, options)) for name in names if name not in UNTIMED)
 
 
 def main() -> None:
     arguments, failed = parse_arguments(), []
     logging.disable(logging.WARNING)  # Overflows and refusals are the workload here.
-    for name in arguments.sections or (LIVE if arguments.live else SIMULATED):
-        if name in NEED_DATA and not arguments.data:
-            print(f"Skipped: {_needs_data(name)}.", end="\n\n")
-            continue
-        try:
-            tables = measure(name, Options(arguments.data, arguments.only))
-            if arguments.write:
-                page.write(name, tables)
-        except Exception:  # One broken section should not cost the rest of a long run.
-            traceback.print_exc()
+    names = list(arguments.sections or (LIVE if arguments.live else (*UNTIMED, *TIMED)))
+    for name in [name for name in names if name in NEED_DATA and not arguments.data]:
+        print(f"Skipped: {_needs_data(name)}.")
+        names.remove(name)
+    options = Options(arguments.data, arguments.only)
+    if not contenders(options, MAKEROOM, UNTOLD, DIGEST):  # This also imports the peers, before any thread does.
+        sys.exit(f"No contender's name holds {arguments.only!r}.")
+    for name, tables in measure_all(names, options):
+        if tables is None:
             failed.append(name)
+        elif arguments.write:
+            page.write(name, tables)
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}")
 

@@ -15,7 +15,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 PLOT = PAGE.with_suffix(".svg")
 _PACKAGES = (
     *("makeroom", "openai", "anthropic", "ollama"),
-    *("langchain", "langchain-core", "cliffcompaction", "pydantic-ai-slim", "pydantic-ai-harness"),
+    *("langchain", "langchain-core", "cliffcompaction", "pydantic-ai-slim", "pydantic-ai-harness", "ctxkeeper"),
 )
 
 

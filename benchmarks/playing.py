@@ -1,11 +1,13 @@
 """Plays a recorded conversation to a client, and asks questions about it."""
 
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any
 
 from benchmarks.peers.base import Peer
 from makeroom.testing import Provider, Request
 from workloads import History, Json
+from workloads.conversion import message_text
 from workloads.desk import replay
 from workloads.generated import say
 
@@ -17,6 +19,13 @@ def reply_positions(history: History) -> list[int]:
 def play(client: Any, provider: Provider, history: History) -> list[Request | None]:
     """Makes one call for each recorded reply. Returns the request that answered each, or None if it failed."""
     return [replay(client, provider, "chat", history[:end]) for end in reply_positions(history)]
+
+
+def play_in_steps(client: Any, provider: Provider, history: History, tokens: float) -> Request | None:
+    """Makes a call whenever the history has grown by about `tokens`, and returns the last. Quicker than `play`."""
+    sizes = list(accumulate(provider.count(message_text(message)) for message in history))
+    ends = {sizes[end] // tokens: end for end in reply_positions(history)}
+    return [replay(client, provider, "chat", history[:end]) for end in ends.values()][-1]
 
 
 def has_evidence(client: Any, provider: Provider, history: History, question: Json) -> bool:

@@ -1,37 +1,37 @@
-"""The plot of docs/benchmarks.md: what each contender costs, against what it keeps."""
+"""The plot of docs/benchmarks.md: what each contender keeps, against what it costs."""
 
-from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 
 import matplotlib
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 from benchmarks.table import Table
 
-_OURS, _THEIRS = "#1f6fb2", "#a3a9b0"
+_OURS = {"color": "#1f6fb2", "marker": "o", "linewidth": 2.5, "zorder": 3}
+_PEER_COLOURS = ("#d1803a", "#5b9a68", "#9a6fb0", "#c45c66", "#7d848c")
+_PEER_MARKERS = "s^Dvx"
 _REPEATABLE = {"svg.hashsalt": "makeroom", "svg.fonttype": "none"}
 
 
-def draw(tables: Sequence[Table], path: Path) -> None:
-    figure = Figure(figsize=(9, 2.7 * len(tables)), layout="constrained")
-    for panel, table in zip(figure.subfigures(len(tables), squeeze=False).flat, tables, strict=True):
-        panel.suptitle(table.title, fontweight="bold")
-        cost, kept = panel.subplots(1, 2, sharey=True)
-        _bars(cost, {name: billed / 1000 for name, (billed, _) in table.points.items()}, "{:,.0f}k")
-        _bars(kept, {name: share for name, (_, share) in table.points.items()}, "{:.0%}")
-        cost.set_title("Billed input tokens (less is better)", fontsize=10, loc="left")
-        kept.set_title("Needed identifiers in the request", fontsize=10, loc="left")
-        cost.invert_yaxis()
+def draw(table: Table, path: Path) -> None:
+    figure = Figure(figsize=(8.5, 5), layout="constrained")
+    axes, styles = figure.subplots(), cycle(zip(_PEER_COLOURS, _PEER_MARKERS, strict=True))
+    for name, points in table.points.items():
+        labels, bills, evidence = zip(*points, strict=True)
+        if name == "makeroom":
+            axes.plot(bills, evidence, label=name, **_OURS)
+            for label, *place in zip(labels, bills, evidence, strict=True):
+                axes.annotate(label, place, (0, 8), textcoords="offset points", ha="center", color=_OURS["color"])
+        else:
+            colour, marker = next(styles)
+            axes.plot(bills, evidence, label=name.replace("`", ""), color=colour, marker=marker, linewidth=1)
+    axes.set_title("BEAM 100K chats, compacted at 8k to 128k tokens", loc="left", fontweight="bold")
+    axes.set(xlabel="The bill, over that of sending the whole history", xlim=(0, None))
+    axes.set(ylabel="Questions whose evidence is in the request", ylim=(-0.03, 1.08))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(loc="lower right", frameon=False)
     with matplotlib.rc_context(_REPEATABLE):
-        figure.savefig(path, metadata={"Date": None, "Creator": None})
-
-
-def _bars(axes: Axes, values: dict[str, float], label: str) -> None:
-    names = [name.replace("`", "") for name in values]
-    bars = axes.barh(names, list(values.values()), color=[_OURS if "makeroom" in name else _THEIRS for name in names])
-    axes.bar_label(bars, fmt=label, padding=3)
-    axes.margins(x=0.18)
-    axes.set_xticks([])
-    axes.tick_params(left=False)
-    axes.spines[["top", "right", "bottom"]].set_visible(False)
+        figure.savefig(path, metadata={"Date": None, "Creator": None} if path.suffix == ".svg" else None)

@@ -2,6 +2,7 @@
 
 import logging
 import multiprocessing
+import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
@@ -10,10 +11,13 @@ from typing import TypeVar
 T = TypeVar("T")
 Key = TypeVar("Key", bound=Hashable)
 
+_SUBMITTING = threading.Lock()
+
 
 def in_parallel(jobs: Mapping[Key, Iterable[Callable[[], T]]]) -> dict[Key, list[T]]:
     """The results of each key's jobs, in order."""
-    started = {key: [_shared_pool().submit(job) for job in group] for key, group in jobs.items()}
+    with _SUBMITTING:
+        started = {key: [_shared_pool().submit(job) for job in group] for key, group in jobs.items()}
     return {key: [future.result() for future in group] for key, group in started.items()}
 
 

@@ -6,7 +6,7 @@ from itertools import chain
 
 from benchmarks.contenders import MAKEROOM, Contender, contenders
 from benchmarks.options import Options
-from benchmarks.playing import has_evidence, holds, play, reply_positions, without_spaces
+from benchmarks.playing import has_evidence, holds, play, play_in_steps, reply_positions, without_spaces
 from benchmarks.table import Table, share_of
 from benchmarks.workers import in_parallel
 from makeroom.testing import Provider
@@ -19,6 +19,8 @@ CHATS = {
     "BEAM 100K in 16,384": ("beam-100k", 16_384),
     "BEAM 500K in 131,072": ("beam-500k", 131_072),
 }
+PEER_STEP_SHARE = 0.1
+"""Of the window."""
 CODING_WINDOW = 32_768
 SHORT_MESSAGE = range(21, 401)
 """In characters."""
@@ -49,12 +51,12 @@ def run(options: Options) -> Iterator[Table]:
 
 
 def _ask_all(contender: Contender, chat: Json, window: int) -> list[bool]:
-    """Each question goes to a new client, which has seen no other."""
-    found = []
-    for question in chat["questions"]:
-        provider = Provider(window)
-        found.append(has_evidence(contender.connect(provider, window), provider, chat["messages"], question))
-    return found
+    """makeroom gets the whole history with a question. The peers need one that grows, so they get it in steps first."""
+    provider, history = Provider(window), chat["messages"]
+    client = contender.connect(provider, window)
+    if contender.peer:
+        play_in_steps(client, provider, history, PEER_STEP_SHARE * window)
+    return [has_evidence(client, provider, history, question) for question in chat["questions"]]
 
 
 def _code(contender: Contender, history: History) -> tuple[Sequence[bool], ...]:

@@ -2,24 +2,24 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
 import ollama
 
 import makeroom
+from benchmarks.options import Options
 from benchmarks.table import Table
 from tests.live import servers
 from workloads.generated import say
-from workloads.quiz import small_talk
+from workloads.small_talk import small_talk
 
 SIZE = "135M"
-TURNS = 50
+TURNS = 35
 _OPTIONS = {"temperature": 0, "num_predict": 1}
 
 
-def run(data: Path | None) -> Iterator[Table]:
+def run(options: Options) -> Iterator[Table]:
     # A server for each, since taking turns on one would evict each other's prompt cache.
     with servers.run_ollama(SIZE) as first, servers.run_ollama(SIZE) as second, servers.run_ollama(SIZE) as third:
         clients = {

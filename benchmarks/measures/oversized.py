@@ -1,15 +1,14 @@
 """Histories that arrive too large for the window: is each one answered?"""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import makeroom
-from benchmarks import peers
-from benchmarks.contenders import provider_for
-from benchmarks.peers.base import Peer
+from benchmarks.contenders import UNTOLD, Contender, contenders
+from benchmarks.options import Options
 from benchmarks.table import Table, count_of
+from benchmarks.workers import in_parallel
 from makeroom.testing import Provider
 from workloads import FORMATS, OVERSIZED, History, connect, interleave, load
 from workloads.conversion import message_text
@@ -20,19 +19,15 @@ WINDOWS = (4_096, 8_192, 12_000)
 _Case = tuple[str, History, int]
 
 
-def run(data: Path | None) -> Iterator[Table]:
-    cases = [
-        (name, history, window)
-        for name, history in _histories(data)
-        for window in WINDOWS
-        if size_of(Provider(), "chat", history) > window
-    ]
-    outcomes = {f"makeroom, {format}": _try_all(cases, format, partial(_ours, format)) for format in FORMATS}
-    outcomes |= {peer.name: _try_all(cases, "chat", partial(_theirs, peer)) for peer in peers.installed()}
+def run(options: Options) -> Iterator[Table]:
+    sized = [(name, history, size_of(Provider(), "chat", history)) for name, history in _histories(options.data)]
+    cases = [(name, history, window) for name, history, size in sized for window in WINDOWS if size > window]
+    ours = {f"makeroom, {format}": [partial(_try_all, cases, format, UNTOLD)] for format in FORMATS}
+    theirs = {each.name: [partial(_try_all, cases, "chat", each)] for each in contenders(options) if each.peer}
     yield Table(
-        f"Oversized histories answered, in windows of {', '.join(map(str, WINDOWS))} tokens",
+        f"Oversized histories answered, in windows of {', '.join(f'{window:,}' for window in WINDOWS)} tokens",
         ["", "Answered", "Not answered in at least one window"],
-        [[name, count_of(answered), _failures(cases, answered)] for name, answered in outcomes.items()],
+        [[name, count_of(done), _failures(cases, done)] for name, (done,) in in_parallel(ours | theirs).items()],
     )
 
 
@@ -47,20 +42,13 @@ def _until_a_reply(history: History) -> History:
     return history[: max(end for end, message in enumerate(history) if message["role"] == "assistant")]
 
 
-def _ours(format: str, provider: Provider) -> Any:
-    return makeroom.wrap(connect(provider, format))
-
-
-def _theirs(peer: type[Peer], provider: Provider) -> Peer:
-    return peer(provider, provider.window)
-
-
-def _try_all(cases: list[_Case], format: str, client_of: Callable[[Provider], Any]) -> list[bool]:
+def _try_all(cases: list[_Case], format: str, contender: Contender) -> list[bool]:
     """An answer to a request that lost the user's last message does not count."""
     outcomes = []
     for _, history, window in cases:
-        provider = provider_for(format, window)
-        sent = replay(client_of(provider), provider, format, history)
+        provider = Provider(window, server="ollama" if format == "ollama" else "hosted")
+        client = contender.connect(provider, window) if format == "chat" else makeroom.wrap(connect(provider, format))
+        sent = replay(client, provider, format, history)
         pending = next(message for message in reversed(history) if message["role"] == "user")
         outcomes.append(sent is not None and message_text(pending) in sent.text)
     return outcomes

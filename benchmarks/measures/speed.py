@@ -78,7 +78,7 @@ def _marked(history: History, number: int) -> History:
 
 
 def _clients(everyone: Sequence[Contender], window: int = LONG_CHAT_WINDOW) -> dict[str, Any]:
-    clients = {each.name: each.connect(FreeProvider(), window) for each in everyone}
+    clients = {each.name: each.connect_for_timing(FreeProvider(), window) for each in everyone}
     return clients | {_BARE: FreeProvider().openai()}
 
 

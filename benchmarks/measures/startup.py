@@ -3,11 +3,11 @@
 import subprocess
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
+from benchmarks.options import Options
 from benchmarks.table import Table, at_most
 
-RUNS = 7
+RUNS = 3
 _TARGET_MS = 50
 _URL = "http://127.0.0.1:9"
 # The resource is named because these SDKs import it on first use, which a bare program pays for too.
@@ -29,7 +29,7 @@ print(connected - start, imported - connected, now() - connected)
 """
 
 
-def run(data: Path | None) -> Iterator[Table]:
+def run(options: Options) -> Iterator[Table]:
     rows = []
     for sdk in _CLIENTS:
         own, imported, wrapped = map(min, zip(*(_milliseconds(sdk) for _ in range(RUNS)), strict=True))

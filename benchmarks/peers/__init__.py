@@ -6,7 +6,12 @@ from functools import cache
 
 from benchmarks.peers.base import Peer
 
-_MODULES = {"langchain": "LangChain", "cliff": "CliffCompaction", "pydantic_ai": "Pydantic AI"}
+_MODULES = {
+    "langchain": "LangChain",
+    "cliff": "CliffCompaction",
+    "pydantic_ai": "Pydantic AI",
+    "ctxkeeper": "ctxkeeper",
+}
 _NO_TELEMETRY = {
     "LANGSMITH_TRACING": "false",
     "LANGSMITH_TRACING_V2": "false",

@@ -12,6 +12,9 @@ from workloads import History
 SUMMARY_HEADERS = {"x-makeroom-purpose": "summary"}
 """Makes the simulated provider answer with its summary, and count the request as one."""
 
+THRESHOLD_SHARE = 0.75
+"""Of the window. Each peer acts there, by its own estimate."""
+
 _MOST_TAIL = 20_000
 
 
@@ -22,7 +25,7 @@ class Peer(ABC):
 
     def __init__(self, provider: Provider, window: int) -> None:
         self.client = provider.openai()
-        self.threshold = window * 3 // 4
+        self.threshold = int(THRESHOLD_SHARE * window)
         self.tail = min(window // 5, _MOST_TAIL)
         self._seen = 0
 

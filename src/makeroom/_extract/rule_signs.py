@@ -1,6 +1,6 @@
 """What marks a lower-case English sentence as a lasting instruction, or as a request for one occasion.
 
-Each group is here because the measures of benchmarks/rules.py get worse without it.
+Each group is here because the measures of benchmarks/measures/rules.py get worse without it.
 """
 
 from makeroom._extract.rule_words import (
