@@ -7,10 +7,11 @@
 
 A family is a record, then the records that were looked up from its values. So one customer's identifiers never mix
 with another's. Each key names its owner, because a small model otherwise takes the value from a neighbouring record.
-When room is short, a family gets one line, and at the last that loses its commas and repeats:
+When room is short, a family gets one line, and at the last that loses its commas, the tools' names, and the keys of
+values that name their own kind:
 
     get_customer(ana_77): cards = card_12, card_98 | get_order(W5512): item_id = 4402917, 8810236
-    get_customer(ana_77): cards = card_12 card_98 | get_order(W5512): item_id = 4402917 8810236 | (W5513): 7710042
+    (ana_77): card_12 card_98 | (W5512): item_id = 4402917 8810236 | (W5513): 7710042
 """
 
 import re
@@ -75,12 +76,17 @@ def lay_out(facts: Sequence[Fact], pool: Mapping[str, Fact], layout: Layout) -> 
         record = families.setdefault(root, {root: {}}).setdefault((fact.source, fact.owner), {})
         # A tool's own key must not read as naming an owner.
         key = fact.key if fact.source in _SPEAKERS else fact.key.replace(" of", "_of")
-        record.setdefault(key, []).append(fact.value)
+        record.setdefault("" if layout == "dense" and _names_its_kind(fact) else key, []).append(fact.value)
     if layout == "spelled":
         return [line for records in families.values() for line in _spell_family(records)]
     if layout == "dense":
         families = _join_lone_values(families)
     return [_format_family(records, layout == "dense") for records in families.values()]
+
+
+def _names_its_kind(fact: Fact) -> bool:
+    """Whether a value from a tool opens with a word, as `card_12` does, and so needs no key."""
+    return fact.source not in _SPEAKERS and bool(re.match(r"[a-z]{4,}[_-]", fact.value))
 
 
 def _join_lone_values(families: Mapping[_Origin, _Family]) -> dict[_Origin, _Family]:
@@ -117,7 +123,7 @@ def _format_family(records: Mapping[_Origin, _Record], dense: bool) -> str:
         repeated = dense and source == last_source and bool(owner) and "" not in record
         title = source or "seen"
         if owner and source not in _SPEAKERS:
-            title = f"({owner})" if repeated else f"{title}({owner})"
+            title = f"({owner})" if dense else f"{title}({owner})"
         keyless = repeated and len(record) == 1 and list(record) == last_keys
         # Values without a key go first, where they cannot be taken for more of the key before them.
         keys = sorted(record, key=bool)

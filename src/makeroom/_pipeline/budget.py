@@ -12,10 +12,14 @@ RESERVE_SHARE = 0.25
 LARGEST_RESERVE_SHARE = 0.8
 OUTPUT_MARGIN = 0.1
 TAIL_SHARE = 0.2
-TAIL_SHARE_OF_ROOM = 0.35
+COMPACTED_SHARE = 0.52
+"""Of the room, which the frame and the default tail take together at most."""
+LEAST_TAIL_SHARE = 0.18
 LARGEST_TAIL_SHARE = 0.7
 FRAME_SHARE = 0.26
 MAX_FRAME_TOKENS = 12_000
+SMALL_WINDOW_FRAME_SHARE = 0.34
+ROOMY_FRAME_TOKENS = 1_800
 TINY_WINDOW_FRAME_SHARE = 0.45
 MIN_USEFUL_FRAME_TOKENS = 320
 SUMMARY_SHARE = 0.3
@@ -110,13 +114,15 @@ def _tail(settings: Settings, window: float, room: float) -> float:
     given = settings.keep_recent_tokens
     if given is not None and given <= LARGEST_TAIL_SHARE * room:
         return given
-    return int(min(given or DEFAULT_TOKENS, TAIL_SHARE * window, TAIL_SHARE_OF_ROOM * room))
+    beside_frame = max(COMPACTED_SHARE * room - _frame(room), LEAST_TAIL_SHARE * room)
+    return int(min(given or DEFAULT_TOKENS, TAIL_SHARE * window, beside_frame))
 
 
 def _frame(room: float) -> float:
     usual = min(FRAME_SHARE * room, MAX_FRAME_TOKENS)
+    small = min(SMALL_WINDOW_FRAME_SHARE * room, ROOMY_FRAME_TOKENS)
     floor = min(TINY_WINDOW_FRAME_SHARE * room, MIN_USEFUL_FRAME_TOKENS)
-    return max(usual, floor)
+    return max(usual, small, floor)
 
 
 def _lead(settings: Settings, room: float) -> float:

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 from makeroom._base.json import Json
 from makeroom._history.history import History
 from makeroom._history.plan import Plan, render
+from makeroom._history.quotes import write_quotes
 from makeroom._models.asking import Cached
 from makeroom._models.counter import TokenCounter
 from makeroom._pipeline.budget import Budget
@@ -26,6 +27,10 @@ class RequestDraft(NamedTuple):
     @property
     def tokens(self) -> float:
         return self.counter.request(self.messages)
+
+    @property
+    def recalled_tokens(self) -> float:
+        return sum(self.counter.text(write_quotes(self.history.past, places)) for places in self.plan.recalled.values())
 
     def following(self, plan: Plan) -> Self:
         """The draft of the same history under another plan."""

@@ -82,13 +82,13 @@ def _measure(draft: RequestDraft) -> Steps[float]:
 
 
 def _can_wait(draft: RequestDraft, budget: Budget) -> bool:
-    """Whether to borrow from the reserve, because an edit will be a better one in a call or two.
+    """Whether to borrow from the reserve, because that spares an edit or makes it a better one.
 
-    A large last step must stay for now, and can go soon. A tool turn that is still running would be split.
-    Recalled text has already borrowed its room.
+    Recalled text should not hasten an edit. A large last step must stay for now, and can go soon. A tool turn that is
+    still running would be split.
     """
-    history = draft.history
-    if not budget.slack or history.format.kind(history.items[-1]) != "result":
-        return False
-    large_step = draft.counter.items(history.items[draft.cutter.latest :]) > budget.tail
-    return draft.counter.last < budget.threshold + budget.slack / (1 if large_step else 2)
+    history, borrowed = draft.history, draft.recalled_tokens
+    if history.format.kind(history.items[-1]) == "result":
+        large_step = draft.counter.items(history.items[draft.cutter.latest :]) > budget.tail
+        borrowed += budget.slack / (1 if large_step else 2)
+    return draft.counter.last < budget.threshold + min(borrowed, budget.slack)
