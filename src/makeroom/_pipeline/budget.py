@@ -1,6 +1,6 @@
 """How a window is shared out. Every budget scales down with a small window."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from makeroom._settings.settings import Settings
@@ -12,13 +12,12 @@ RESERVE_SHARE = 0.25
 LARGEST_RESERVE_SHARE = 0.8
 OUTPUT_MARGIN = 0.1
 TAIL_SHARE = 0.2
-COMPACTED_SHARE = 0.52
-"""Of the room, which the frame and the default tail take together at most."""
-LEAST_TAIL_SHARE = 0.18
+TAIL_SHARE_OF_ROOM = 0.35
 LARGEST_TAIL_SHARE = 0.7
 FRAME_SHARE = 0.26
 MAX_FRAME_TOKENS = 12_000
-SMALL_WINDOW_FRAME_SHARE = 0.34
+AGENT_FRAME_SHARE = 0.34
+AGENT_TAIL_SHARE = 0.18
 ROOMY_FRAME_TOKENS = 1_800
 TINY_WINDOW_FRAME_SHARE = 0.45
 MIN_USEFUL_FRAME_TOKENS = 320
@@ -90,6 +89,14 @@ class Budget:
         """The share of the frame for prose."""
         return min(SUMMARY_SHARE * self.frame, MAX_SUMMARY_TOKENS)
 
+    def for_tools(self, *, fixed_tail: bool) -> Self:
+        """The budget of a conversation with tool calls. In a small window their values get some of the tail's room."""
+        frame = min(AGENT_FRAME_SHARE * self.room, ROOMY_FRAME_TOKENS)
+        if fixed_tail or frame <= self.frame:
+            return self
+        tail = max(self.tail - 2 * (frame - self.frame), min(AGENT_TAIL_SHARE * self.room, self.tail))
+        return replace(self, frame=frame, tail=tail)
+
     def filled(self, share: float) -> float:
         """The size of a request whose conversation takes this share of its room."""
         return self.fixed + share * self.room
@@ -114,15 +121,13 @@ def _tail(settings: Settings, window: float, room: float) -> float:
     given = settings.keep_recent_tokens
     if given is not None and given <= LARGEST_TAIL_SHARE * room:
         return given
-    beside_frame = max(COMPACTED_SHARE * room - _frame(room), LEAST_TAIL_SHARE * room)
-    return int(min(given or DEFAULT_TOKENS, TAIL_SHARE * window, beside_frame))
+    return int(min(given or DEFAULT_TOKENS, TAIL_SHARE * window, TAIL_SHARE_OF_ROOM * room))
 
 
 def _frame(room: float) -> float:
     usual = min(FRAME_SHARE * room, MAX_FRAME_TOKENS)
-    small = min(SMALL_WINDOW_FRAME_SHARE * room, ROOMY_FRAME_TOKENS)
     floor = min(TINY_WINDOW_FRAME_SHARE * room, MIN_USEFUL_FRAME_TOKENS)
-    return max(usual, small, floor)
+    return max(usual, floor)
 
 
 def _lead(settings: Settings, room: float) -> float:

@@ -145,6 +145,8 @@ class Editor:
                 return
             if (yield from self.prune_alone(budget, reason)):
                 return
+        if draft.history.results:
+            budget = budget.for_tools(fixed_tail=self.settings.keep_recent_tokens is not None)
         stage = self.compaction(reason, forced=forced, most_items=most_items)
         if (yield from self.compact(stage, stage(draft, budget), reason)):
             # The prefix has just changed anyway, so pruning now costs no cache, and leaves more room to grow.
