@@ -1,13 +1,17 @@
 """Turns the bytes of a streamed reply into events, beside the SDK's own decoding."""
 
 import base64
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import orjson
 
 from makeroom._base.json import Json
+from makeroom._formats.base import WINDOW_STOPS
 from makeroom._models.connection import ReplyWatcher
+
+_USAGE_OR_WINDOW_STOP = re.compile("|".join(('_tokens"', *WINDOW_STOPS)).encode())
 
 
 class ServerSentEvents:
@@ -24,7 +28,7 @@ class ServerSentEvents:
             return
         *lines, self._partial = self._partial.split(b"\n")
         for line in lines:
-            if line.startswith(b"data:") and (self._watcher.wants_all or b'_tokens"' in line):
+            if line.startswith(b"data:") and _matters(line, self._watcher):
                 yield from _parse(line[5:], self._watcher)
 
 
@@ -38,20 +42,23 @@ class AmazonEvents:
         self._buffer = EventStreamBuffer()
 
     def __call__(self, chunk: bytes) -> Iterator[Json]:
-        if not self._watcher.wants_all:
-            return
         self._buffer.add_data(chunk)
         for message in self._buffer:
             for payload in _parse(message.payload, self._watcher):
-                if "bytes" in payload:
-                    yield from _parse(base64.b64decode(payload["bytes"]), self._watcher)
-                else:
+                if "bytes" not in payload:
                     yield {"error": payload}
+                elif _matters(data := base64.b64decode(payload["bytes"]), self._watcher):
+                    yield from _parse(data, self._watcher)
 
 
 def decoder_for(response: Any, watcher: ReplyWatcher) -> Callable[[bytes], Iterator[Json]]:
     binary = "amazon.eventstream" in response.headers.get("content-type", "")
     return AmazonEvents(watcher) if binary else ServerSentEvents(watcher)
+
+
+def _matters(data: bytes | bytearray, watcher: ReplyWatcher) -> bool:
+    """Whether an event is worth decoding. Most of a stream is not."""
+    return watcher.wants_all or _USAGE_OR_WINDOW_STOP.search(data) is not None
 
 
 def _parse(data: bytes | bytearray, watcher: ReplyWatcher) -> Iterator[Json]:

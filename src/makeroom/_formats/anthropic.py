@@ -1,16 +1,17 @@
 """Anthropic Messages, where calls, results and thinking are blocks inside messages."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import orjson
 
 from makeroom._base.json import Json, as_text, field
 from makeroom._formats.arguments import Edit, edit_arguments
-from makeroom._formats.base import WINDOW_STOP, Format, Kind, Piece
-from makeroom._formats.content import block_piece, blocks, content_pieces, result_pieces, with_text
+from makeroom._formats.base import WINDOW_STOP, Format, Kind, Piece, without_deferred
+from makeroom._formats.content import block_pieces, blocks, content_pieces, result_pieces, unmarked, with_text
 
 _THINKING = ("thinking", "redacted_thinking")
+_SETS_STATE = ("tool_addition", "tool_removal", "tool_reference", "container_upload")
 _INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _ENCRYPTED_CHARS_PER_TOKEN = 6
 _DROP_BLOCK_BETA = "thinking-binding-controls-2026-08-01"
@@ -21,9 +22,28 @@ class Anthropic(Format):
     name = "anthropic"
     fixed_keys = ("system", "tools")
     system_may_lead = False
+    has_late_results = True
 
     def history(self, body: Json) -> list[Json] | None:
         return None if body.get("thread") or body.get("compaction") is not None else super().history(body)
+
+    def loaded_tools(self, body: Json) -> Any:
+        tools = body.get("tools")
+        if not any(tool.get("defer_loading") for tool in blocks(tools)):
+            return tools
+        changes = [block for item in blocks(body.get("messages")) for block in _state_blocks(item)]
+        return without_deferred(tools, {block.get("tool_name") or field(block, "tool", "name") for block in changes})
+
+    def offered_tools(self, body: Json) -> list[Json]:
+        changes = (block for item in blocks(body.get("messages")) for block in _state_blocks(item))
+        return super().offered_tools(body) + blocks([field(block, "tool", "definition") for block in changes])
+
+    def ignored(self, items: Sequence[Json]) -> int:
+        for index in reversed(range(len(items))):
+            content = items[index].get("content")
+            if type(content) is list and content and _compacts(content[0]):
+                return index
+        return 0
 
     def needs_thinking(self, body: Json) -> bool:
         return bool(field(body, "thinking", "type") == "enabled")
@@ -53,9 +73,10 @@ class Anthropic(Format):
         return _with_output_cap(body, output_tokens)
 
     def follow_up(self, body: Json, items: list[Json], output_tokens: int) -> Json:
-        # The mark on the call's last message is left out with it, and without one nothing is read from the cache.
-        if any("cache_control" in block for block in blocks(body["messages"][-1].get("content"))):
-            items = [*items[:-2], _marked(items[-2]), items[-1]]
+        # Marks on the call's last messages are left out with them, and without one nothing is read from the cache.
+        if _count_marks(items) < _count_marks(body["messages"]):
+            marked = {"type": "text", "text": self.text(items[-1]), "cache_control": {"type": "ephemeral"}}
+            items = [*items[:-1], {**items[-1], "content": [marked]}]
         return _with_output_cap(super().follow_up(body, items, output_tokens), output_tokens)
 
     def tool_definition(self, name: str, description: str, schema: Json) -> Json:
@@ -65,7 +86,7 @@ class Anthropic(Format):
         for block in blocks(item.get("content")):
             if block.get("type") == "tool_result":
                 return "result"
-            if block.get("type") == "compaction" and (block.get("content") or block.get("encrypted_content")):
+            if _compacts(block):
                 return "anchor"
         return super().kind(item)
 
@@ -75,14 +96,21 @@ class Anthropic(Format):
             return content_pieces(content)
         return [piece for block in content for piece in _block_pieces(block)]
 
+    def state_keys(self, item: Json) -> Collection[str]:
+        return [*(as_text(unmarked(block)) for block in _state_blocks(item)), *(item.get("output_config") or ())]
+
+    def expires(self, item: Json) -> bool:
+        return item.get("clear_at") == "next_user_message"
+
     def with_result(self, item: Json, slot: int, text: str) -> Json:
         content = list(item["content"])
         index = [i for i, block in enumerate(content) if _block_pieces(block)[0].kind == "result"][slot]
         block = content[index]
         if block["type"] not in ("tool_result", "mcp_tool_result"):
             return item
-        content[index] = {**block, "content": with_text(block.get("content"), text, self.text_type)}
-        return {**item, "content": content}
+        shortened = with_text(block.get("content"), text, self.text_type)
+        content[index] = {**block, "content": shortened}
+        return item if shortened is block.get("content") else {**item, "content": content}
 
     def with_arguments(self, item: Json, slot: int, edit: Edit) -> Json:
         content = list(item["content"])
@@ -100,13 +128,21 @@ class Anthropic(Format):
 
     def usage(self, event: Any) -> int | None:
         usage = field(event, "usage") or field(event, "message", "usage")
-        # A server tool makes the server read the input several times, and later counts add them up.
-        served = field(usage, "server_tool_use", "web_search_requests") or field(usage, "iterations")
-        served = served or any(_is_served(block) for block in field(event, "content") or ())
-        return None if served else sum(field(usage, name) or 0 for name in _INPUT_COUNTS)
+        if iterations := field(usage, "iterations"):
+            # Only the first pass read the request as it was sent, and none did if the server compacted it.
+            kinds = [field(iteration, "type") for iteration in iterations]
+            return _input_tokens(iterations[0]) if kinds[0] == "message" and "compaction" not in kinds else None
+        return None if _used_server_tool(event) else _input_tokens(usage)
+
+    def written(self, event: Any) -> int | None:
+        passes = [each for each in field(event, "usage", "iterations") or () if field(each, "type") == "message"]
+        if passes:
+            return _input_tokens(passes[-1]) + int(field(passes[-1], "output_tokens") or 0) - _input_tokens(passes[0])
+        return None if _used_server_tool(event) else super().written(event)
 
     def opens_stream(self, event: Json) -> bool:
-        return event.get("type") in ("message_start", "ping")
+        is_blank = field(event, "content_block", "text") == ""
+        return is_blank or event.get("type") in ("message_start", "ping", "content_block_stop")
 
     def ends_stream(self, event: Json) -> bool:
         return event.get("type") == "message_stop"
@@ -137,9 +173,28 @@ class Anthropic(Format):
         return cut_off, field(reply, "usage", "output_tokens")
 
 
-def _marked(item: Json) -> Json:
-    *others, last = blocks(item["content"]) or [{"type": "text", "text": item["content"]}]
-    return {**item, "content": [*others, {"cache_control": {"type": "ephemeral"}, **last}]}
+def _nested(holder: Any) -> Iterator[Json]:
+    """Every block inside a message or a block, however deep."""
+    for key in ("content", "tool_references", "tool_changes"):
+        inner = holder.get(key)
+        for block in [inner] if isinstance(inner, dict) else blocks(inner):
+            yield block
+            yield from _nested(block)
+
+
+def _state_blocks(item: Json) -> list[Json]:
+    if type(item.get("content")) is not list:
+        return []
+    return [block for block in _nested(item) if block.get("type") in _SETS_STATE]
+
+
+def _count_marks(items: list[Json]) -> int:
+    return sum(bool(block.get("cache_control")) for item in items for block in _nested(item))
+
+
+def _compacts(block: Any) -> bool:
+    """A compaction block with nothing in it records a failure, and changes nothing."""
+    return field(block, "type") == "compaction" and bool(block.get("content") or block.get("encrypted_content"))
 
 
 def _with_output_cap(body: Json, output_tokens: int) -> Json:
@@ -159,17 +214,28 @@ def _block_pieces(block: Any) -> list[Piece]:
         hits = blocks(block.get("content"))
         sealed = sum(len(hit.get("encrypted_content") or "") for hit in hits) // _ENCRYPTED_CHARS_PER_TOKEN
         text = "\n".join(f"{hit.get('title')} {hit.get('url')}" for hit in hits)
-        return [Piece("result", text, link=as_text(block.get("tool_use_id")), tokens=sealed)]
+        return [Piece("result", text, call_id=as_text(block.get("tool_use_id")), tokens=sealed)]
     if kind.endswith("tool_result"):
-        return result_pieces(block.get("content"), "", block.get("tool_use_id"))
+        return result_pieces(
+            block.get("content"), "", block.get("tool_use_id"), running=block.get("status") == "running"
+        )
+    if kind == "compaction":
+        return [Piece("hidden", as_text(block.get("content")))]
     if kind in _THINKING:
         sealed = len(block.get("data") or "") // _ENCRYPTED_CHARS_PER_TOKEN
         return [Piece("hidden", as_text(block.get("thinking")), tokens=sealed)]
-    return [block_piece(block)]
+    return block_pieces(block)
 
 
-def _is_served(block: Any) -> bool:
-    return field(block, "type") in ("server_tool_use", "mcp_tool_use")
+def _input_tokens(usage: Any) -> int:
+    return sum(field(usage, name) or 0 for name in _INPUT_COUNTS)
+
+
+def _used_server_tool(event: Any) -> bool:
+    """Whether the server read the input several times, so that the usage is the sum of them."""
+    counts = (field(event, "usage", "server_tool_use", name) for name in ("web_search_requests", "web_fetch_requests"))
+    kinds = (field(block, "type") for block in field(event, "content") or ())
+    return any(counts) or any(kind in ("server_tool_use", "mcp_tool_use") for kind in kinds)
 
 
 def _without_thinking(item: Json) -> Json:

@@ -1,7 +1,7 @@
 """The questions that a wire format answers, with the answers that most formats share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from makeroom._base.json import Json, field
@@ -12,9 +12,14 @@ from makeroom._formats.fields import FORBIDS_PROSE, SHAPES_ANSWER
 __all__ = ["Answer", "Format", "Kind", "Piece"]
 
 Kind: TypeAlias = Literal["system", "user", "assistant", "result", "anchor"]
-"""An anchor is the provider's own compaction: opaque, never dropped, and ahead of ours."""
+"""An anchor is the provider's own compaction: opaque, never dropped, and ahead of ours.
+
+An item that is neither a message nor part of a tool call, such as a change of settings, has the kind "system".
+"""
 
 WINDOW_STOP = "model_context_window_exceeded"
+WINDOW_STOPS = (WINDOW_STOP, "model_length")  # The second is Mistral's.
+_UNCUT: tuple[str, list[str]] = ("transforms", [])
 _CALLER_RUN_TOOLS = (None, "function", "custom")
 _KINDS: dict[Any, Kind] = {
     "system": "system",
@@ -44,7 +49,9 @@ class Format(ABC):
     fixed_keys: tuple[str, ...] = ("tools",)
     output_keys: tuple[str, ...] = ("max_tokens",)
     system_may_lead = True
-    """Whether a system message may come before the first user message."""
+    """Whether a system message may stand anywhere. If not, it follows the user's turn and precedes the model's."""
+    has_late_results = False
+    """Whether a tool result may come turns after its call."""
     raises_in_stream = True
     """Whether the SDK raises an error that arrives inside a stream."""
     refuses_truncation = False
@@ -59,7 +66,15 @@ class Format(ABC):
 
     def fixed_parts(self, body: Json) -> list[Any]:
         """The parts of a request, other than its history, that take up room in the window."""
-        return list(map(body.get, self.fixed_keys))
+        return [self.loaded_tools(body) if key == "tools" else body.get(key) for key in self.fixed_keys]
+
+    def loaded_tools(self, body: Json) -> Any:
+        """The request's tools, without those that cost nothing until the history loads them."""
+        return without_deferred(body.get("tools"))
+
+    def ignored(self, items: Sequence[Json]) -> int:
+        """How many items at the start of a list the server does not read."""
+        return 0
 
     def output_tokens(self, body: Json) -> int:
         return next((body[key] for key in self.output_keys if isinstance(body.get(key), int)), 0)
@@ -100,7 +115,8 @@ class Format(ABC):
 
     def inherited(self, body: Json) -> Json:
         """The fields of a call that a request of our own takes over: all but those that shape the answer."""
-        return {key: value for key, value in body.items() if key not in SHAPES_ANSWER}
+        # An empty list of transforms stops OpenRouter from cutting the middle out of a prompt.
+        return {key: value for key, value in body.items() if key not in SHAPES_ANSWER or (key, value) == _UNCUT}
 
     @abstractmethod
     def question(self, like: Json, model: str, instructions: str, text: str, output_tokens: int) -> Json:
@@ -114,12 +130,18 @@ class Format(ABC):
             not any(body.get(key) for key in FORBIDS_PROSE)
             and (field(chosen, "type") or chosen) in ("auto", "none")
             and all(kind in (None, "text") for kind in formats)
-            and all(tool.get("type") in _CALLER_RUN_TOOLS for tool in blocks(body.get("tools")))
+            and all(tool.get("type") in _CALLER_RUN_TOOLS for tool in self.offered_tools(body))
         )
+
+    def offered_tools(self, body: Json) -> list[Json]:
+        """The definitions in the request's tools, and those that its history adds."""
+        return blocks(body.get("tools"))
 
     def follow_up(self, body: Json, items: list[Json], output_tokens: int) -> Json:
         """The call `body` again, so that it reads the provider's cache, with other messages and one whole reply."""
-        dropped = ("stream", "stream_options", "n", *self.output_keys)
+        dropped = {"stream", "stream_options", "n", *self.output_keys}
+        if body.get("transforms"):
+            dropped.add("transforms")
         cap = next((key for key in self.output_keys if key in body), self.output_keys[-1])
         return {key: body[key] for key in body if key not in dropped} | {self.history_key: items, cap: output_tokens}
 
@@ -130,6 +152,17 @@ class Format(ABC):
 
     @abstractmethod
     def pieces(self, item: Json) -> list[Piece]: ...
+
+    def state_keys(self, item: Json) -> Collection[str]:
+        """Names for what the item sets for the rest of the conversation, such as a tool that it loads or removes.
+
+        An item makes an earlier one needless if it has all of that one's keys.
+        """
+        return ()
+
+    def expires(self, item: Json) -> bool:
+        """Whether a system message holds only until the next message in the user's role."""
+        return False
 
     def glued(self, previous: Json, item: Json) -> bool:
         """Whether two neighbours need each other, apart from being a call and its result."""
@@ -236,3 +269,14 @@ class Format(ABC):
         return Answer(
             text, cut_off, self.usage(reply) or 0, written or 0, any(piece.kind == "call" for piece in pieces)
         )
+
+
+def without_deferred(tools: Any, loaded: Collection[str] = ()) -> Any:
+    """Tool definitions without the deferred ones, also inside a namespace, unless their names are in `loaded`."""
+    if not isinstance(tools, list):
+        return tools
+    return [
+        {**tool, "tools": without_deferred(tool["tools"], loaded)} if "tools" in tool else tool
+        for tool in blocks(tools)
+        if not tool.get("defer_loading") or tool.get("name") in loaded
+    ]

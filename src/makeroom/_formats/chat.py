@@ -6,11 +6,12 @@ from typing import Any
 
 from makeroom._base.json import Json, as_text, field
 from makeroom._formats.arguments import Edit, edit_arguments, is_signed
-from makeroom._formats.base import WINDOW_STOP, Format, Piece
+from makeroom._formats.base import WINDOW_STOPS, Format, Piece
 from makeroom._formats.content import blocks, content_pieces, result_pieces
 
 _NEEDS_NEW_OUTPUT_KEY = re.compile(r"gpt-(?:[5-9]|\d\d(?!-turbo))|o\d")
 _THINKING_KEYS = ("reasoning_content", "reasoning", "thinking")
+_STOP_KEYS = ("finish_reason", "native_finish_reason")  # OpenRouter passes the vendor's reason on in the second.
 _STREAMED_KEYS = ("content", "refusal", "arguments", *_THINKING_KEYS)
 
 
@@ -20,14 +21,16 @@ class Chat(Format):
     output_keys = ("max_completion_tokens", "max_tokens")
 
     def question(self, like: Json, model: str, instructions: str, text: str, output_tokens: int) -> Json:
-        # Reasoning models refuse the old name of the output cap, and many other servers the new one.
-        new_key = "max_completion_tokens" in like or _NEEDS_NEW_OUTPUT_KEY.match(model)
         return {
             **self.inherited(like),
             "model": model,
             "messages": [self.message("system", instructions), self.message("user", text)],
-            "max_completion_tokens" if new_key else "max_tokens": output_tokens,
+            _output_key(like, model): output_tokens,
         }
+
+    def follow_up(self, body: Json, items: list[Json], output_tokens: int) -> Json:
+        key = "max_tokens" if "max_tokens" in body else _output_key(body, as_text(body.get("model")))
+        return super().follow_up(body | {key: output_tokens}, items, output_tokens)
 
     def pieces(self, item: Json) -> list[Piece]:
         if self.kind(item) == "result":
@@ -53,7 +56,7 @@ class Chat(Format):
         return {**item, "tool_calls": calls}
 
     def stopped_at_window(self, event: Any) -> bool:
-        return any(field(choice, "finish_reason") == WINDOW_STOP for choice in field(event, "choices") or ())
+        return any(field(choice, key) in WINDOW_STOPS for choice in field(event, "choices") or () for key in _STOP_KEYS)
 
     def usage(self, event: Any) -> int | None:
         return field(event, "usage", "prompt_tokens")  # type: ignore[no-any-return]
@@ -83,7 +86,7 @@ class Chat(Format):
         return [{"role": "assistant", "content": message.get("content"), **said}] if message else []
 
     def ending(self, reply: Json) -> tuple[bool, int | None]:
-        cut_off = _first_choice(reply).get("finish_reason") in ("length", "content_filter", WINDOW_STOP)
+        cut_off = _first_choice(reply).get("finish_reason") in ("length", "content_filter", *WINDOW_STOPS)
         return cut_off, field(reply, "usage", "completion_tokens")
 
 
@@ -97,6 +100,12 @@ def merge_delta(whole: Json, delta: Json) -> None:
             whole[key] = [*(whole.get(key) or ()), *value]
         elif value:
             whole[key] = value
+
+
+def _output_key(like: Json, model: str) -> str:
+    """Reasoning models refuse the old name of the output cap, and many other servers the new one."""
+    is_new = "max_completion_tokens" in like or _NEEDS_NEW_OUTPUT_KEY.match(model)
+    return "max_completion_tokens" if is_new else "max_tokens"
 
 
 def _call_piece(call: Json) -> Piece:

@@ -7,7 +7,7 @@ that no list can foresee. Gateways mix the vendors' spellings, so one list serve
 _CONVERSATION = (
     "model messages input system instructions prompt documents contents systemInstruction cachedContent "
     "previous_response_id conversation thread resumption fallback_credit_token container "
-    "context_management compaction truncation cache_control background"
+    "context_management compaction truncation transforms cache_control background"
 )
 _TOOLS = (
     "tools functions parallel_tool_calls max_tool_calls toolConfig tool_choice function_call",
@@ -25,6 +25,6 @@ _SAMPLING = (
 )
 
 SHAPES_ANSWER = frozenset(" ".join((_CONVERSATION, *_TOOLS, _FORM, _SAMPLING)).split())
-FORBIDS_PROSE = frozenset(f"{_TOOLS[1]} {_FORM} context_management container resumption".split())
+FORBIDS_PROSE = frozenset(f"{_TOOLS[1]} {_FORM} context_management container resumption prompt".split())
 """With one of these, the server may run a tool of its own, or cannot answer in plain prose."""
 THINKING_CONTROLS = ("reasoning_effort", "reasoning", "thinking", "think", "enable_thinking", "output_config")

@@ -12,7 +12,7 @@ from typing import Any
 from makeroom._base.json import Json, as_text, field
 from makeroom._formats.arguments import Edit, edit_arguments, is_signed
 from makeroom._formats.base import Format, Kind, Piece
-from makeroom._formats.content import MEDIA_NOTE, block_piece, blocks
+from makeroom._formats.content import ATTACHMENT_TOKENS, MEDIA_NOTE, blocks
 
 _CALLERS_DATA = ("args", "response", "partMetadata")
 _SPELLINGS_KEPT = 256
@@ -156,9 +156,8 @@ def _part_pieces(part: Json) -> list[Piece]:
         return [Piece("call", as_text(code.get("code")), "code_execution")]
     if run := part.get("codeExecutionResult"):
         return [Piece("result", as_text(run.get("output")), "code_execution")]
-    if media := part.get("inlineData") or part.get("fileData"):
-        is_image = as_text(_read(media, "mimeType")).startswith("image/")
-        return [block_piece({"type": "image" if is_image else "file", "source": media})]
+    if part.get("inlineData") or part.get("fileData"):
+        return [Piece("media", tokens=ATTACHMENT_TOKENS)]
     return [Piece("hidden", as_text({key: value for key, value in part.items() if key != "thoughtSignature"} or None))]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from makeroom._base.json import Json, as_text, field
 from makeroom._formats.base import Piece
 from makeroom._formats.chat import Chat, merge_delta
-from makeroom._formats.content import IMAGE_TOKENS, MEDIA_NOTE, blocks
+from makeroom._formats.content import ATTACHMENT_TOKENS, MEDIA_NOTE, blocks
 
 # A request that differs in one of these makes the server load the model again.
 _LOAD_OPTIONS = ("num_ctx", "num_batch", "num_gpu", "main_gpu", "num_thread", "use_mmap")
@@ -55,7 +55,7 @@ class Ollama(Chat):
         return self.outgoing(body | {"messages": items, "stream": False, "options": options})
 
     def pieces(self, item: Json) -> list[Piece]:
-        return super().pieces(item) + [Piece("media", tokens=IMAGE_TOKENS)] * len(item.get("images") or ())
+        return super().pieces(item) + [Piece("media", tokens=ATTACHMENT_TOKENS)] * len(item.get("images") or ())
 
     def canonical(self, items: Sequence[Json]) -> Sequence[Json]:
         return items

@@ -1,15 +1,18 @@
 """OpenAI Responses, where messages, reasoning, calls and outputs are all items of one list."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from makeroom._base.json import Json, as_text, field
 from makeroom._formats.arguments import Edit, edit_arguments, is_signed
 from makeroom._formats.base import Format, Kind, Piece
-from makeroom._formats.content import IMAGE_TOKENS, blocks, content_pieces, result_pieces, with_text, without_media
+from makeroom._formats.content import ATTACHMENT_TOKENS, blocks, content_pieces, result_pieces, with_text, without_media
 
 _NOT_OURS = ("previous_response_id", "conversation", "background")
-_TOOL_LISTS = ("additional_tools", "mcp_list_tools")
+_ADDS_TOOLS = ("additional_tools", "tool_search_output")
+_HOLDS_UNTIL_THE_NEXT = ("mcp_list_tools", "current_time_reminder", "reasoning_deadline")
+_FROM_THE_MODEL = ("reasoning", "item_reference", "_call", "_approval_request", "_message")
+_TAKES_TEXT_BLOCKS = ("function_call_output", "custom_tool_call_output")
 _BOOKKEEPING = ("type", "id", "call_id", "status", "name", "output", "outputs", "result", "results")
 _ENCRYPTED_CHARS_PER_TOKEN = 8
 _LEAST_OUTPUT_TOKENS = 16
@@ -26,6 +29,7 @@ class Responses(Format):
     text_type = "input_text"
     fixed_keys = ("instructions", "tools", "text")
     raises_in_stream = False
+    has_late_results = True
     output_keys = ("max_output_tokens",)
 
     def history(self, body: Json) -> list[Json] | None:
@@ -46,30 +50,56 @@ class Responses(Format):
             "max_output_tokens": max(output_tokens, _LEAST_OUTPUT_TOKENS),
         }
 
+    def can_follow_up(self, body: Json) -> bool:
+        updates = [item for item in blocks(body.get("input")) if item.get("type") == "configuration_update"]
+        texts = [update["text"] for update in updates if update.get("text")]
+        return super().can_follow_up(body | {"text": texts[-1]} if texts else body)
+
+    def offered_tools(self, body: Json) -> list[Json]:
+        tools = blocks(body.get("tools"))
+        for item in blocks(body.get("input")):
+            tools += [tool for change, tool in _tool_changes(item) if change != "remove"]
+        return [inner for tool in tools for inner in blocks(tool.get("tools")) or [tool]]
+
     def tool_definition(self, name: str, description: str, schema: Json) -> Json:
         return {"type": "function", "name": name, "description": description, "parameters": schema, "strict": True}
 
     def kind(self, item: Json) -> Kind:
         kind = item.get("type") or "message"
+        if kind == "message":
+            return super().kind(item)
         if kind == "compaction":
             return "anchor"
-        if kind in _TOOL_LISTS:
-            return "system"
-        return "result" if kind.endswith(("_output", "_approval_response")) else super().kind(item)
+        if kind.endswith(("_output", "_approval_response")):
+            return "result"
+        return "assistant" if kind.endswith(_FROM_THE_MODEL) or item.get("call_id") else "system"
 
     def pieces(self, item: Json) -> list[Piece]:
         kind = item.get("type") or "message"
-        if kind == "message":
+        if kind.endswith("message"):
             return content_pieces(item.get("content"))
         if kind in ("reasoning", "compaction"):
             sealed = len(item.get("encrypted_content") or "") // _ENCRYPTED_CHARS_PER_TOKEN
             return [Piece("hidden", as_text(item.get("content") or item.get("summary") or None), tokens=sealed)]
-        if kind in _TOOL_LISTS:
+        role = self.kind(item)
+        if role == "system":
             return [Piece("hidden", as_text(item))]
-        link = item.get("call_id") or item.get("approval_request_id") or item.get("id")
-        if self.kind(item) == "result":
-            return result_pieces(item.get("output", item.get("tools")), item.get("name"), link)
-        return _call_pieces(item, as_text(item.get("name") or kind), as_text(link))
+        call_id = item.get("call_id") or item.get("approval_request_id") or item.get("id")
+        if role == "result":
+            output = item.get("output", item.get("tools", item.get("result")))
+            return result_pieces(output, item.get("name"), call_id)
+        return _call_pieces(item, as_text(item.get("name") or kind), as_text(call_id))
+
+    def state_keys(self, item: Json) -> Collection[str]:
+        kind = item.get("type")
+        if kind in _HOLDS_UNTIL_THE_NEXT:
+            return [f"{kind} {item.get('server_label')}"]
+        keys = [f"{change} {as_text(tool)}" for change, tool in _tool_changes(item)]
+        if kind == "configuration_update":
+            keys += ["replace"] if field(item, "tools", "replace") is not None else []
+            for name in item.keys() - {"type", "id", "tools"}:
+                keys += [f"{name}.{part}" for part in item[name]] if isinstance(item[name], dict) else [name]
+        return keys
 
     def glued(self, previous: Json, item: Json) -> bool:
         if previous.get("type") == "reasoning":
@@ -86,7 +116,8 @@ class Responses(Format):
         output = item.get("output")
         if item.get("type") == "shell_call_output" and blocks(output):
             return {**item, "output": [{**blocks(output)[-1], "stdout": text, "stderr": ""}]}
-        return {**item, "output": with_text(output, text, self.text_type)} if isinstance(output, str | list) else item
+        editable = isinstance(output, str) or (isinstance(output, list) and item.get("type") in _TAKES_TEXT_BLOCKS)
+        return {**item, "output": with_text(output, text, self.text_type)} if editable else item
 
     def with_arguments(self, item: Json, slot: int, edit: Edit) -> Json:
         key = {"function_call": "arguments", "custom_tool_call": "input"}.get(item.get("type", ""))
@@ -129,15 +160,25 @@ class Responses(Format):
         return reply.get("status") == "incomplete", field(reply, "usage", "output_tokens")
 
 
-def _call_pieces(item: Json, tool: str, link: str) -> list[Piece]:
+def _tool_changes(item: Json) -> list[tuple[str, Json]]:
+    """Each tool that an item adds, removes or puts in place of all others, after the word for that change."""
+    tools = item.get("tools")
+    if item.get("type") in _ADDS_TOOLS:
+        tools = {"add": tools}
+    elif item.get("type") != "configuration_update" or not isinstance(tools, dict):
+        return []
+    return [(change, tool) for change, listed in tools.items() for tool in blocks(listed)]
+
+
+def _call_pieces(item: Json, tool: str, call_id: str) -> list[Piece]:
     """A call of any family. One that the server ran holds its own output."""
     arguments = item.get("arguments") or item.get("input")
     rest = {key: value for key, value in item.items() if key not in _BOOKKEEPING}
-    call = Piece("call", as_text(arguments or rest), tool, link)
+    call = Piece("call", as_text(arguments or rest), tool, call_id, running=bool(item.get("async")))
     if item.get("type") == "image_generation_call":
-        return [call, Piece("hidden", tokens=IMAGE_TOKENS)]
+        return [call, Piece("hidden", tokens=ATTACHMENT_TOKENS)]
     if item.get("output") or item.get("approval_request_id"):
-        # The result comes first so that it pairs with the approval request, which has the same link.
-        return [*result_pieces(item.get("output"), tool, link), call]
+        # The result comes first so that it pairs with the approval request, which has the same id.
+        return [*result_pieces(item.get("output"), tool, call_id), call]
     found = item.get("results") or item.get("outputs")
-    return [call, Piece("result", as_text(found), tool, link)] if found else [call]
+    return [call, result_pieces(found, tool, call_id)[0]] if found else [call]

@@ -10,9 +10,11 @@ from makeroom._base.passage import Passage
 from makeroom._base.recent import Recent
 from makeroom._formats import Format, Kind, Piece
 from makeroom._history.frame import find_frame
+from makeroom._history.pairs import Pairing, pair_up
 from makeroom._history.past import Archive, Past
 
 _HASHED_AT_ONCE = 512
+_PREFIX_HASH_CHARS = 40
 _STRETCH_HASH_CHARS = 24
 
 _known: Recent[str, str] = Recent(8_192)
@@ -25,6 +27,23 @@ class Result(NamedTuple):
     position: int
     slot: int
     passage: Passage
+
+
+class ItemPieces:
+    """The pieces of each item by index. An item is read when it is first asked for, since most calls need few."""
+
+    def __init__(self, read: Callable[[int], list[Piece]], length: int) -> None:
+        self._read = read
+        self._known: list[tuple[Piece, ...] | None] = [None] * length
+
+    def __getitem__(self, index: int) -> tuple[Piece, ...]:
+        pieces = self._known[index]
+        if pieces is None:
+            pieces = self._known[index] = tuple(self._read(index))
+        return pieces
+
+    def __iter__(self) -> Iterator[tuple[Piece, ...]]:
+        return map(self.__getitem__, range(len(self._known)))
 
 
 class History:
@@ -48,9 +67,9 @@ class History:
         spellings = self._hashes(set(counts) - self._prefix_hashes.keys(), lambda items: items)
         self._prefix_hashes.update({count: known for count, raw in spellings.items() if (known := _known.get(raw))})
         if new := spellings.keys() - self._prefix_hashes.keys():
-            for count, digest in self._hashes(new, self.format.canonical).items():
-                self._prefix_hashes[count] = digest
-                _known.put(spellings[count], digest)
+            for count, prefix_hash in self._hashes(new, self.format.canonical).items():
+                self._prefix_hashes[count] = prefix_hash
+                _known.put(spellings[count], prefix_hash)
         return [self._prefix_hashes[count] for count in counts]
 
     def _hashes(self, counts: Iterable[int], view: Callable[[Sequence[Json]], Sequence[Json]]) -> dict[int, str]:
@@ -59,7 +78,7 @@ class History:
             for start in range(done, count, _HASHED_AT_ONCE):
                 state.update(memoryview(dump(view(self.items[start : min(start + _HASHED_AT_ONCE, count)])))[1:-1])
                 state.update(b",")
-            hashes[count], done = state.hexdigest()[:40], count
+            hashes[count], done = state.hexdigest()[:_PREFIX_HASH_CHARS], count
         return hashes
 
     def stretch_hash(self, start: int, end: int) -> str:
@@ -74,12 +93,20 @@ class History:
 
     @cached_property
     def kinds(self) -> list[Kind]:
-        return [self.format.kind(item) for item in self.items]
+        return list(map(self.format.kind, self.items))
 
     @cached_property
-    def pieces(self) -> list[tuple[Piece, ...]]:
+    def pieces(self) -> ItemPieces:
         """The pieces of each item, apart from an inherited frame."""
-        return [tuple(self.format.pieces(self.unframed(index))) for index in range(len(self))]
+        items, read = self.items.copy(), self.format.pieces
+        if (place := self.inherited[0]) >= 0:
+            items[place] = self.unframed(place)
+        return ItemPieces(lambda index: read(items[index]), len(items))
+
+    @cached_property
+    def ignored(self) -> int:
+        """How many items at the start the server does not read, because its own compaction stands for them."""
+        return self.format.ignored(self.items)
 
     @cached_property
     def inherited(self) -> tuple[int, str]:
@@ -97,10 +124,14 @@ class History:
 
     @cached_property
     def starts(self) -> list[int]:
-        """Where each step starts. A step is the least that can stay or go: a message, or calls with their results."""
+        """Where each step starts. A step is the least that can stay or go: a message, or calls with their results.
+
+        A late result is part of the step that it follows, and not of its call's.
+        """
         inside = bytearray(len(self))
-        for result, call, _ in self._pairs:
-            inside[call + 1 : result + 1] = b"\1" * (result - call)
+        for result, call, _, late in self.pairing.pairs:
+            if not late:
+                inside[call + 1 : result + 1] = b"\1" * (result - call)
         glued, items = self.format.glued, self.items
         return [
             index
@@ -109,29 +140,28 @@ class History:
         ]
 
     @cached_property
-    def _pairs(self) -> list[tuple[int, int, Piece]]:
-        """For each result in order: its index, its call's index, and that call. Ids can repeat or be absent."""
-        pairs = []
-        waiting: list[tuple[int, Piece]] = []
-        latest: dict[str, tuple[int, Piece]] = {}
-        for index, pieces in enumerate(self.pieces):
-            if waiting and self.kinds[index] != "result":
-                waiting = []
-            for piece in pieces:
+    def pairing(self) -> Pairing:
+        return pair_up(self.kinds, self.pieces)
+
+    def answers_calls_before(self, cut: int, start: int) -> bool:
+        """Whether a result from `start` on lacks a call from `cut` on. It reads no more items than that takes."""
+        unmatched: set[str] = set()
+        for index in reversed(range(cut, len(self))):
+            if index < start and not unmatched:
+                break
+            for piece in reversed(self.pieces[index]):
                 if piece.kind == "call":
-                    waiting.append((index, piece))
-                    latest[piece.link] = (index, piece)
-                elif piece.kind == "result":
-                    found = latest.get(piece.link) if piece.link else _take_call(waiting, piece.tool)
-                    pairs.append((index, *(found or (index, Piece("call")))))
-        return pairs
+                    unmatched.discard(piece.call_id)
+                elif piece.kind == "result" and index >= start:
+                    unmatched.add(piece.call_id)
+        return bool(unmatched)
 
     @cached_property
     def results(self) -> dict[int, list[Result]]:
         """The tool results in each item that has any, with the calls that they answer."""
-        calls = (call for _, _, call in self._pairs)
+        calls = (pair.call for pair in self.pairing.pairs)
         found: dict[int, list[Result]] = {}
-        for index in dict.fromkeys(index for index, _, _ in self._pairs):
+        for index in dict.fromkeys(pair.result_index for pair in self.pairing.pairs):
             own = (piece for piece in self.pieces[index] if piece.kind == "result")
             found[index] = [
                 Result(index, slot, Passage("result", piece.text, call.tool or piece.tool, call.text))
@@ -141,10 +171,11 @@ class History:
 
     def passages(self, indices: Iterable[int]) -> Iterator[Passage]:
         for index in indices:
-            kind, results = self.kinds[index], iter(self.results.get(index, ()))
+            kind, slot = self.format.kind(self.items[index]), 0
             for piece in self.pieces[index]:
                 if piece.kind == "result":
-                    yield next(results).passage
+                    yield self.results[index][slot].passage
+                    slot += 1
                 elif piece.kind == "call":
                     yield Passage("call", piece.text, piece.tool)
                 elif piece.kind == "text" and piece.text:
@@ -157,17 +188,11 @@ class History:
 
     def is_request(self, index: int) -> bool:
         """Whether the item holds something that the user wrote or attached."""
-        pieces = self.pieces[index]
-        if self.kinds[index] == "user":
+        kind, pieces = self.format.kind(self.items[index]), self.pieces[index]
+        if kind == "user":
             return index != self.inherited[0] or any(piece.text or piece.tokens for piece in pieces)
-        return self.kinds[index] == "result" and any(piece.kind == "text" for piece in pieces)
+        return kind == "result" and any(piece.kind == "text" for piece in pieces)
 
     def turn_start(self, before: int) -> int | None:
         """The last user message ahead of `before`."""
         return next((index for index in reversed(range(before)) if self.kinds[index] == "user"), None)
-
-
-def _take_call(waiting: list[tuple[int, Piece]], tool: str) -> tuple[int, Piece] | None:
-    """Remove the call that a result without an id answers: the first to its tool, or else the first of all."""
-    place = next((n for n, (_, call) in enumerate(waiting) if call.tool == tool), 0)
-    return waiting.pop(place) if waiting else None

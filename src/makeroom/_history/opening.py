@@ -5,6 +5,7 @@ from makeroom._formats import Format
 
 ACKNOWLEDGEMENT = "Understood."
 OMISSION = "(Some messages are left out here.)"
+_NO_NEIGHBOUR = -2
 
 
 def open_with_frame(form: Format, opening: list[tuple[int, Json]], frame: str, cut: int, *, apart: bool) -> list[Json]:
@@ -14,11 +15,12 @@ def open_with_frame(form: Format, opening: list[tuple[int, Json]], frame: str, c
     out, rest = [item for _, item in opening[:anchored]], opening[anchored:]
     first = next((n for n, (_, item) in enumerate(rest) if form.kind(item) != "system"), len(rest))
     systems, rest = [item for _, item in rest[:first]], rest[first:]
-    if not apart and rest and form.kind(rest[0][1]) == "user":
+    # Old system messages that may not lead follow a frame of its own, since after the user's words they would be new.
+    if not apart and rest and form.kind(rest[0][1]) == "user" and (form.system_may_lead or not systems):
         (previous, item), *rest = rest
         carrier = form.with_lead(item, frame) if frame else item
     else:
-        previous, carrier = -2, form.message("user", frame or OMISSION)
+        previous, carrier = _NO_NEIGHBOUR, form.message("user", frame or OMISSION)
     out += [*systems, carrier] if form.system_may_lead else [carrier, *systems]
     speaker = "user"
     for index, item in rest:
@@ -26,7 +28,11 @@ def open_with_frame(form: Format, opening: list[tuple[int, Json]], frame: str, c
         if index != previous + 1 or form.kind(out[-1]) == "system":
             out += _bridge(form, speaker, kind)
         out.append(item)
-        previous, speaker = index, speaker if kind == "system" else kind
+        previous = index
+        if kind != "system":
+            speaker = kind
+        elif not form.system_may_lead:
+            speaker = "user"
     return out + (_bridge(form, speaker, "user") if apart and opening[-1:] != [(cut, out[-1])] else [])
 
 
@@ -34,4 +40,5 @@ def _bridge(form: Format, before: str, after: str) -> list[Json]:
     """What must stand between two items that were not neighbours."""
     if after == "user" and before in ("user", "result"):
         return [form.message("assistant", ACKNOWLEDGEMENT)]
-    return [form.message("user", OMISSION)] if before == after == "assistant" else []
+    follows_user = after == "assistant" or (after == "system" and not form.system_may_lead)
+    return [form.message("user", OMISSION)] if before == "assistant" and follows_user else []

@@ -61,7 +61,7 @@ class Plan:
         return bool(self.cut or self.trims)
 
     def visible(self, history: History) -> list[int]:
-        return [*self.kept, *range(self.cut, len(history))]
+        return [*self.kept, *range(max(self.cut, history.ignored), len(history))]
 
     def to_json(self) -> Json:
         trims = [[*place, *trim] for place, trim in self.trims.items()]

@@ -56,6 +56,7 @@ class TokenCounter:
         self._estimates: dict[int, tuple[Json, Estimate]] = {}
         """By the item's id. Holding the item keeps that id from being reused."""
         self._list: Sequence[Json] | None = None
+        self._read_part: Sequence[Json] = ()
         self._key: object = None
         self._reading: Reading | None = None
         self._earlier: Reading | None = None
@@ -91,8 +92,8 @@ class TokenCounter:
         """The tokens of an item's attachments."""
         return self.calibration.media_tokens(self._item(item).media)
 
-    def request(self, items: Iterable[Json]) -> float:
-        return self._fixed_estimate * self.ratio + self.items(items)
+    def request(self, items: Sequence[Json]) -> float:
+        return self._fixed_estimate * self.ratio + self.items(self._as_read(items))
 
     def size_in_bytes(self, items: Sequence[Json]) -> int:
         """No tokenizer needs more tokens than this for text."""
@@ -103,7 +104,7 @@ class TokenCounter:
 
         Nothing is estimated. Without `check_edits`, earlier messages are taken to be as they were, and not even read.
         """
-        self._take_up(items)
+        items = self._take_up(items)
         size = expected = self._expected_size()
         earlier = self._earlier
         if check_edits or not (earlier and earlier.counted):
@@ -123,7 +124,7 @@ class TokenCounter:
 
     def read(self, items: Sequence[Json]) -> float:
         """Like `request`, but builds on the reading of an earlier call, and is what `calibrate` corrects."""
-        self._take_up(items)
+        items = self._take_up(items)
         if self._reading and self._reading.estimate:
             return self.last
         size, earlier, added = byte_size(items), self._earlier, self._added
@@ -174,11 +175,19 @@ class TokenCounter:
     def _whole(self, reading: Reading | None) -> Estimate:
         return Estimate(self._fixed_estimate).plus((reading and reading.estimate) or Estimate())
 
-    def _take_up(self, items: Sequence[Json]) -> None:
-        """Make `items` the list that is being read."""
-        if items is self._list:
-            return
-        self._list, self._key, self._reading, self._earlier, self._added = items, None, None, None, items
+    def _as_read(self, items: Sequence[Json]) -> Sequence[Json]:
+        ignored = self._format.ignored(items)
+        return items[ignored:] if ignored else items
+
+    def _take_up(self, items: Sequence[Json]) -> Sequence[Json]:
+        """Make `items` the list that is being read, and return the part of it that the server reads."""
+        if items is not self._list:
+            self._list, self._read_part = items, self._as_read(items)
+            self._find_earlier(self._read_part)
+        return self._read_part
+
+    def _find_earlier(self, items: Sequence[Json]) -> None:
+        self._key, self._reading, self._earlier, self._added = None, None, None, items
         canonical = self._format.canonical
         # A system prompt may hold the time, so only its rough size counts.
         prompts = (self._fixed_size + byte_size(items[:1])) // _MOVED_MARK_BYTES

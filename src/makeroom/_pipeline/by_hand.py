@@ -46,7 +46,7 @@ def compact_by_hand(editor: Editor, focus: str | None, keep: int | None, *, in_s
                 yield from editor.save(ANY_MODEL)
     draft = editor.draft.following(editor.draft.plan.replace(recalled={}))
     stays = set(draft.plan.visible(history))
-    dropped = [item for index, item in enumerate(history.items) if index not in stays]
+    dropped = [item for index, item in enumerate(history.items[: draft.plan.cut]) if index not in stays]
     done = outcome(draft, Plan(), draft.counter.request(history.head + history.items), editor.endpoint.limit)
     return replace(done, messages=draft.messages, dropped=dropped)
 

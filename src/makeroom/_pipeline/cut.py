@@ -1,7 +1,7 @@
 """Where a history is cut, and which items from before the cut must stay."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
 from makeroom._history.history import History
@@ -10,6 +10,7 @@ from makeroom._models.counter import TokenCounter
 _FEW_SYSTEM_MESSAGES = 3
 _INSTRUCTIONS_SHARE = 0.4
 _CONTEXT_SHARE = 0.125
+_LOADED_TOOLS_SHARE = 0.5
 
 
 class Cutter:
@@ -58,7 +59,7 @@ class Cutter:
         best, size, end = self._question_start(room), 0.0, len(history)
         for start in reversed(history.starts):
             size, end = size + self._size(i for i in range(start, end) if i != request), start
-            if start < after or size > tail:
+            if start < max(after, history.ignored) or size > tail:
                 break
             turn = None if history.kinds[start] == "user" else self._turn_of(start)
             split = self._size([] if turn is None or turn == request else [turn])
@@ -77,12 +78,24 @@ class Cutter:
         return starts
 
     def kept(self, cut: int, room: float) -> tuple[int, ...]:
-        """Pinned steps, the provider's own compaction, later system messages, and the request of a split turn."""
+        """The steps before `cut` that stay.
+
+        They hold pinned messages, the provider's own compaction, the request of a split turn, what the history has
+        set, later system messages, and calls that are still running or that the tail answers.
+        """
         history = self._history
         anchor = max((index for index in range(cut) if history.kinds[index] == "anchor"), default=-1)
-        wanted = {anchor, *self.pinned, *self.requests(cut), *self._systems(cut, room)}
-        steps = (self._step(index) for index in wanted if 0 <= index < cut)
-        return tuple(sorted({index for step in steps for index in step if index >= anchor}))
+        running = self._newest([index for index in history.pairing.running if index < cut], room * _CONTEXT_SHARE)
+        wanted = {anchor, *self.pinned, *self.requests(cut), *self._systems(cut, room), *running}
+        wanted = {index for index in wanted if index >= max(anchor, 0)}
+        return self._whole_steps(wanted.union(self._state(cut, room)), cut)
+
+    def kept_with_late_calls(self, kept: tuple[int, ...], cut: int, new_from: int) -> tuple[int, ...]:
+        """What an earlier plan `kept`, and any call that it dropped whose result has come since."""
+        history = self._history
+        if cut and history.format.has_late_results and history.answers_calls_before(cut, max(new_from, cut)):
+            return self._whole_steps(kept, cut)
+        return kept
 
     def requests(self, cut: int) -> list[int]:
         """What must stay of the turn that `cut` splits."""
@@ -118,19 +131,80 @@ class Cutter:
             start -= 1
         return start if self._size(range(start, len(kinds))) <= room else self.latest
 
+    def _whole_steps(self, wanted: Iterable[int], cut: int) -> tuple[int, ...]:
+        """The steps before `cut` with these items, and those that a late result ties to them or to the tail."""
+        ties, kept = self._ties, set[int]()
+        queue = [*wanted, *(other for index in ties if index >= cut for other in ties[index])]
+        while queue:
+            if (index := queue.pop()) < cut and index not in kept:
+                step = self._step(index)
+                kept.update(step)
+                queue += [other for member in step for other in ties.get(member, ())]
+        return tuple(sorted(index for index in kept if index < cut))
+
+    @cached_property
+    def _ties(self) -> dict[int, list[int]]:
+        """For an item with a late result, the items with its calls, and the other way round."""
+        ties: dict[int, list[int]] = {}
+        for pair in self._history.pairing.pairs:
+            if pair.late:
+                ties.setdefault(pair.result_index, []).append(pair.call_index)
+                ties.setdefault(pair.call_index, []).append(pair.result_index)
+        return ties
+
+    def _state(self, cut: int, room: float) -> list[int]:
+        """The last item before `cut` to set each thing.
+
+        Settings always stay. Tools that a search loaded can be found again, so they may not crowd out all else.
+        """
+        latest = {key: index for index, keys in self._state_keys.items() if index < cut for key in keys}
+        places, kinds = sorted(set(latest.values())), self._history.kinds
+        loads = self._newest([index for index in places if kinds[index] != "system"], room * _LOADED_TOOLS_SHARE)
+        return [index for index in places if kinds[index] == "system"] + loads
+
+    @cached_property
+    def _state_keys(self) -> dict[int, Collection[str]]:
+        history = self._history
+        each = enumerate(map(history.format.state_keys, history.items[history.ignored :]), history.ignored)
+        return {index: keys for index, keys in each if keys}
+
     def _systems(self, cut: int, room: float) -> list[int]:
-        """The newest that fit a share of the room, and always those that are more than text, such as added tools.
+        """The system messages, and the items of unknown types, that stay: of each, the newest within a budget.
 
         A few such messages are instructions. Many are context for their own turns, and get a smaller share.
         """
-        history, chosen = self._history, [*self._prompt]
-        places = [index for index, kind in enumerate(history.kinds) if kind == "system" and index not in chosen]
-        budget = room * (_INSTRUCTIONS_SHARE if len(places) <= _FEW_SYSTEM_MESSAGES else _CONTEXT_SHARE)
-        for index in reversed([index for index in places if index < cut]):
-            size = self._size([index])
-            if size <= budget or any(piece.kind != "text" for piece in history.pieces[index]):
+        chosen = [*self._prompt]
+        for places in self._system_groups:
+            share = _INSTRUCTIONS_SHARE if len(places) <= _FEW_SYSTEM_MESSAGES else _CONTEXT_SHARE
+            chosen += self._newest([index for index in places if index < cut], room * share)
+        return chosen
+
+    @cached_property
+    def _system_groups(self) -> tuple[list[int], list[int]]:
+        """The later system items that have not expired: those with text, and those that are unknown."""
+        history, prompt = self._history, set(self._prompt)
+        last_user = max((index for index, kind in enumerate(history.kinds) if kind in ("user", "result")), default=0)
+        messages, unknown = [], []
+        for index, kind in enumerate(history.kinds):
+            if (
+                kind != "system"
+                or index in prompt
+                or (index < last_user and history.format.expires(history.items[index]))
+            ):
+                continue
+            if any(piece.kind == "text" for piece in history.pieces[index]):
+                messages.append(index)
+            elif index not in self._state_keys:
+                unknown.append(index)
+        return messages, unknown
+
+    def _newest(self, places: list[int], tokens: float) -> list[int]:
+        """The newest of these items that fit in `tokens` together."""
+        chosen = []
+        for index in reversed(places):
+            if (size := self._size([index])) <= tokens:
                 chosen.append(index)
-                budget -= size
+                tokens -= size
         return chosen
 
     @cached_property

@@ -96,6 +96,8 @@ class Editor:
             if plan.recalled:
                 yield from self.open_archive()
             self._stored, self.draft = plan, self.draft.following(plan)
+            if (kept := self.draft.cutter.kept_with_late_calls(plan.kept, plan.cut, plan.covered)) != plan.kept:
+                self.edit(plan.replace(kept=kept))
 
     def open_archive(self) -> Steps[None]:
         """Let recall see what the session holds besides the list."""

@@ -181,6 +181,7 @@ class Summaries:
 
     def _job(self, order: Order, read_from: int, previous: str, *, whole: bool) -> Job:
         history, counter, budget = self._history, order.draft.counter, order.budget
+        read_from = max(read_from, history.ignored)
         return Job(
             dropped=list(history.passages(range(read_from, order.cut))),
             items=history.items[read_from : order.cut],

@@ -63,7 +63,7 @@ def squashed(text: str) -> str:
 def _reply_mark(form: Format, item: Json) -> str:
     pieces = form.pieces(item)
     text = squashed("".join(piece.text for piece in pieces if piece.kind == "text"))
-    calls = [(piece.tool, piece.link, _arguments(piece)) for piece in pieces if piece.kind == "call"]
+    calls = [(piece.tool, piece.call_id, _arguments(piece)) for piece in pieces if piece.kind == "call"]
     if item.get("type") == "reasoning":
         return _mark(_REASONING, form, item.get("id") or item)
     unspoken = "" if text or calls else [item.get("refusal"), *(piece.text for piece in pieces if piece.text)]
