@@ -6,6 +6,7 @@ from typing import Any, Self
 import wrapt
 
 from makeroom._base.steps import Steps, arun, run
+from makeroom._formats import CHAT
 from makeroom._models.connection import ReplyWatcher, Sent
 from makeroom_adapters._tap import END, Tap, as_data
 
@@ -19,7 +20,7 @@ def watch_stream(stream: Any, watcher: ReplyWatcher, asynchronous: bool) -> Step
     is_sync, is_async = isinstance(stream, Iterator), isinstance(stream, AsyncIterator)
 
     def decode(chunk: Any) -> list[Any]:
-        event = as_data(chunk) if watcher.wants_all or _has_usage(chunk) else None
+        event = as_data(chunk) if watcher.wants_all or _has_usage(chunk) or CHAT.stopped_at_window(chunk) else None
         if not isinstance(event, dict):  # Text, say, which the caller must get without delay.
             watcher.opening = False
             return []

@@ -47,6 +47,8 @@ class Overflow:
     """The size of the input in tokens, without the requested output, if the error states it."""
     cap: int | None = field(default=None, compare=False)
     """How many attachments or messages one request may hold, if the error says. Each page of a PDF may count as one."""
+    large_images_only: bool = field(default=False, compare=False, repr=False, kw_only=True)
+    """Whether the cap holds only for images as large as this request's."""
 
 
 def classify(error: object, *, status: int | None = None) -> Overflow | None:
@@ -130,7 +132,7 @@ def _overflow(signature: Signature, match: re.Match[str]) -> Overflow | None:
     if signature.kind is None:
         return None
     if signature.kind in ("media_count", "item_count"):
-        return Overflow(signature.kind, cap=read_cap(match.string))
+        return Overflow(signature.kind, cap=read_cap(match.string), large_images_only="many-image" in match.string)
     if signature.kind == "rate_limit_size":
         return _over_whole_allowance(match.string) or Overflow("rate_limit_size")
     if signature.kind != "context":

@@ -95,7 +95,7 @@ class _Call:
             self._exchange.format,
             editor.reporter,
             self._on_usage,
-            editor.endpoint.learn_from_cut_reply,
+            self._on_window_stop,
             keep_reply=self._recorder is not None,
             trust_opening=editor.endpoint.counts_at_once,
         )
@@ -107,6 +107,13 @@ class _Call:
         endpoint.window.accept(tokens, counted=self._editor.draft.counter.calibrate(tokens, certain=certain))
         if recovery:
             recovery.remeasure()
+
+    def _on_window_stop(self, input_tokens: int, output_tokens: int) -> None:
+        draft = self._editor.draft
+        # While the window was unknown the conversation was not measured, and the next call needs its true size.
+        draft.counter.read(draft.messages)
+        draft.counter.calibrate(input_tokens, certain=True)
+        self._editor.endpoint.learn_from_cut_reply(input_tokens + output_tokens)
 
     def _finish(self, watcher: Watcher) -> Steps[None]:
         editor = self._editor

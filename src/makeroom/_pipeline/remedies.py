@@ -36,12 +36,13 @@ def shed_bytes(editor: Editor, retries_left: int) -> Steps[bool]:
     return byte_size(editor.draft.messages) < _CLEARLY_SMALLER * size
 
 
-def shed_attachments(editor: Editor, cap: int | None, *, rejected: bool = False) -> Steps[None]:
+def shed_attachments(editor: Editor, cap: int | None, *, rejected: bool = False, remember: bool = False) -> Steps[None]:
     """Remove the oldest attachments of a request that has more than `cap`, or was `rejected` for having too many."""
     form = editor.endpoint.format
     count = sum(piece.kind == "media" for item in editor.draft.messages for piece in form.pieces(item))
     if cap and count > cap:
-        editor.endpoint.window.most_attachments = cap
+        if remember:
+            editor.endpoint.window.most_attachments = cap
         keep = int(_ATTACHMENTS_KEPT_SHARE * cap)
     else:  # No cap is stated, or it counts something else, such as pages.
         keep = count // 2 if rejected else count

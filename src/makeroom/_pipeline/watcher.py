@@ -18,7 +18,7 @@ class Watcher:
         form: Format,
         reporter: Reporter,
         on_usage: Callable[[int], None],
-        on_window_stop: Callable[[int], None],
+        on_window_stop: Callable[[int, int], None],
         *,
         keep_reply: bool,
         trust_opening: bool = True,
@@ -43,7 +43,7 @@ class Watcher:
 
     @property
     def wants_all(self) -> bool:
-        """False once only an event with usage can matter."""
+        """False once only an event with usage, or one that stops at the window, can matter."""
         return self.opening or self._keep_reply
 
     @property
@@ -92,7 +92,7 @@ class Watcher:
             on_usage(tokens)
         self._at_window = self._at_window or self._format.stopped_at_window(event)
         if self._at_window and self._input_tokens and (written := self._format.written(event)):
-            self._on_window_stop(self._input_tokens + written)
+            self._on_window_stop(self._input_tokens, written)
 
     def _is_empty(self, reply: Any) -> bool:
         items = self._format.reply_items(reply if isinstance(reply, dict) else plain(reply))
