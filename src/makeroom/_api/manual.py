@@ -1,5 +1,6 @@
 """The two stages by hand: `prune`, `compact` and `acompact`."""
 
+import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -85,6 +86,9 @@ def _compact(
     if not isinstance(model, str) or not model:
         raise SettingsError("model: expected the name of the conversation's model")
     _check_count("keep_recent_tokens", keep)
+    for name in request:
+        if meant := difflib.get_close_matches(name, ("focus", "keep_recent_tokens"), n=1):
+            raise SettingsError(f"{name}: no such argument; did you mean {meant[0]!r}?")
     adapter, items, recorder = adapter_for(client), plain_items(messages), recorder_of(client)
     engine = find_engine(client) or Engine(Settings(), connection_to)
     usual = (yield from recorder.request_options()) if recorder else RequestOptions()

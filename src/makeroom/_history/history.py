@@ -1,24 +1,16 @@
 """A caller's message list, read without being changed: its fingerprints, its steps and its text."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from makeroom._base.json import Json, dump
+from makeroom._base.json import Json
 from makeroom._base.passage import Passage
-from makeroom._base.recent import Recent
 from makeroom._formats import Format, Kind, Piece
 from makeroom._history.frame import find_frame
+from makeroom._history.hashing import Hashes
 from makeroom._history.pairs import Pairing, pair_up
 from makeroom._history.past import Archive, Past
-
-_HASHED_AT_ONCE = 512
-_PREFIX_HASH_CHARS = 40
-_STRETCH_HASH_CHARS = 24
-
-_known: Recent[str, str] = Recent(8_192)
-"""Fingerprints by the hash of the items as the caller spelled them, since taking out cache marks is slow."""
 
 
 class Result(NamedTuple):
@@ -54,7 +46,6 @@ class History:
         start = next((i for i, item in enumerate(items) if form.kind(item) != "system"), len(items))
         self.head = list(items[:start])
         self.items = list(items[start:])
-        self._prefix_hashes: dict[int, str] = {}
         self.archive = Archive()
         """What a session holds from before this list. It is set only where recall may need it."""
 
@@ -62,34 +53,19 @@ class History:
         return len(self.items)
 
     def prefix_hashes(self, counts: Iterable[int]) -> list[str]:
-        """A fingerprint of the first `count` items, for each count, in one pass."""
-        counts = list(counts)
-        spellings = self._hashes(set(counts) - self._prefix_hashes.keys(), lambda items: items)
-        self._prefix_hashes.update({count: known for count, raw in spellings.items() if (known := _known.get(raw))})
-        if new := spellings.keys() - self._prefix_hashes.keys():
-            for count, prefix_hash in self._hashes(new, self.format.canonical).items():
-                self._prefix_hashes[count] = prefix_hash
-                _known.put(spellings[count], prefix_hash)
-        return [self._prefix_hashes[count] for count in counts]
+        """A fingerprint of the first `count` items, for each count."""
+        return self._hashes.prefixes(counts)
 
-    def _hashes(self, counts: Iterable[int], view: Callable[[Sequence[Json]], Sequence[Json]]) -> dict[int, str]:
-        state, done, hashes = hashlib.sha256(), 0, {}
-        for count in sorted(counts):
-            for start in range(done, count, _HASHED_AT_ONCE):
-                state.update(memoryview(dump(view(self.items[start : min(start + _HASHED_AT_ONCE, count)])))[1:-1])
-                state.update(b",")
-            hashes[count], done = state.hexdigest()[:_PREFIX_HASH_CHARS], count
-        return hashes
+    def prefix_hash(self, count: int) -> str:
+        return self._hashes.prefixes([count])[0]
 
     def stretch_hash(self, start: int, end: int) -> str:
         """A fingerprint of some items that does not depend on where they stand."""
-        state = hashlib.sha256()
-        for first in range(start, end, _HASHED_AT_ONCE):
-            state.update(dump(self.format.canonical(self.items[first : min(first + _HASHED_AT_ONCE, end)])))
-        return state.hexdigest()[:_STRETCH_HASH_CHARS]
+        return self._hashes.stretch(start, end)
 
-    def prefix_hash(self, count: int) -> str:
-        return self.prefix_hashes([count])[0]
+    @cached_property
+    def _hashes(self) -> Hashes:
+        return Hashes(self.items, self.format.canonical)
 
     @cached_property
     def kinds(self) -> list[Kind]:

@@ -86,7 +86,12 @@ class TokenCounter:
         return self._count(text) * self.ratio
 
     def items(self, items: Iterable[Json]) -> float:
-        return self.calibration.tokens(self._estimate(items))
+        return sum(map(self.item, items))
+
+    def item(self, item: Json) -> float:
+        known = self._estimates.get(id(item))
+        text, media = known[1] if known else self._item(item)
+        return text * self.calibration.ratio + (self.calibration.media_tokens(media) if media else 0)
 
     def media(self, item: Json) -> float:
         """The tokens of an item's attachments."""

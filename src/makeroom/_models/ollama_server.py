@@ -43,7 +43,9 @@ def ask_window(connection: Connection, window: Window, like: Json, seconds: floa
             window.on_ollama = True
             window.ollama = yield from _loaded_window(connection, window.model, like, seconds)
     except Exception as error:
-        trusted = _trust_after(error)
+        # One caller's short timeout must not leave the others unguarded.
+        hurried = seconds < _ASK_SECONDS or window.on_ollama
+        trusted = 0 if hurried and not hasattr(error, "status_code") else _trust_after(error)
     window.ollama_expires = time.time() + trusted
 
 

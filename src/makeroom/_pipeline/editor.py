@@ -187,7 +187,7 @@ class Editor:
         if not (self.settings.recall and budget.recall and request_to_recall_for(self.draft) is not None):
             return
         yield from self.open_archive()
-        recall = partial(Recall, self._engine.knowledge.indexes, self.records.records.prefix)
+        recall = partial(Recall, self._engine.knowledge.indexes, self.records.records.prefix, self.settings.redact)
         wanted, most = (yield from recall(budget.recall)(self.draft, budget)), budget.threshold + budget.slack
         if wanted != self.draft.plan and self.draft.following(wanted).tokens > most:
             if may_edit and self.draft.plan.made_at != len(self.draft.history):

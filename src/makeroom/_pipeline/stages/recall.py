@@ -1,16 +1,23 @@
 """Recall: quoting dropped and pruned text that matches the pending request."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 
 from makeroom._base.steps import Steps, compute
+from makeroom._extract.credentials import find_credentials
 from makeroom._history.plan import Plan, edited_item
 from makeroom._history.quotes import CLOSING, OPENING, write_quote
 from makeroom._pipeline.budget import Budget
 from makeroom._pipeline.draft import RequestDraft
 from makeroom._recall import Span, select
 from makeroom._recall.cache import IndexCache
+from makeroom._recall.words import query_terms
+
+_CREDENTIAL_REACH = 4_000
+"""A private key is this long, and known by its first line."""
+_NAME_CHARS = 30
 
 
 @dataclass(frozen=True)
@@ -19,6 +26,8 @@ class Recall:
 
     indexes: IndexCache
     owner: str
+    redact: Callable[[str], str] | None
+    """The user's own function. What it would change is not recalled."""
     most: float
     """The tokens that the quotes may take."""
 
@@ -51,7 +60,27 @@ class Recall:
             cost=cost,
             eager=plan.made_at == len(history) and not draft.was_sent_before,
         )
+        spans = [
+            part
+            for span in spans
+            for part in _around_credentials(span, passages(span.position)[span.slot].text, query)
+            if not self.redact or self.redact(text(part)) == text(part)
+        ]
         return plan.replace(recalled=plan.recalled | {request: tuple(spans)}) if spans else plan
+
+
+def _around_credentials(span: Span, text: str, query: str) -> Iterator[Span]:
+    """The parts of a span that hold no credential, other than one whose name is in the request."""
+    offset, start = max(span.start - _CREDENTIAL_REACH, 0), span.start
+    for first, last in find_credentials(text[offset : span.end + _CREDENTIAL_REACH]):
+        first, last = first + offset, last + offset
+        name = query_terms(text[max(first - _NAME_CHARS, 0) : first].rpartition("\n")[2]).words
+        if first < span.end and last > start and set(name).isdisjoint(query_terms(query).words):
+            if first > start:
+                yield span._replace(start=start, end=first)
+            start = last
+    if start < span.end:
+        yield span._replace(start=start)
 
 
 def request_to_recall_for(draft: RequestDraft) -> int | None:
@@ -75,7 +104,9 @@ def _visibility(draft: RequestDraft, text: Callable[[Span], str]) -> Callable[[S
     shown, shortened = set(plan.visible(history)), {place[0] for place in plan.trims}
     opening = [passage.text for passage in history.passages(range(history.archive.start))]
     framed = "\n".join([plan.frame or history.inherited[1], *([] if plan.cut else opening)])
-    quoted = [place for places in plan.recalled.values() for place in places]
+    quoted: dict[tuple[int, int], list[range]] = {}
+    for position, slot, start, end in chain.from_iterable(plan.recalled.values()):
+        quoted.setdefault((position, slot), []).append(range(start, end))
 
     @cache
     def what_is_left(index: int) -> str:
@@ -86,7 +117,6 @@ def _visibility(draft: RequestDraft, text: Callable[[Span], str]) -> Callable[[S
         index = past.index(span.position)
         if index in shown and (index not in shortened or text(span) in what_is_left(index)):
             return True
-        recalled = any(place[:2] == span[:2] and place[2] <= span.start < place[3] for place in quoted)
-        return recalled or text(span) in framed
+        return any(span.start in part for part in quoted.get(span[:2], ())) or text(span) in framed
 
     return visible
