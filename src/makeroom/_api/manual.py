@@ -22,7 +22,7 @@ from makeroom._models.windows import Window
 from makeroom._pipeline.by_hand import compact_by_hand
 from makeroom._pipeline.editor import Editor
 from makeroom._pipeline.engine import Engine
-from makeroom._pipeline.pruner import Pruner, find_pinned
+from makeroom._pipeline.pruning.pruner import Pruner, find_pinned
 from makeroom._pipeline.recorder import RequestOptions
 from makeroom._settings.settings import Settings
 from makeroom_adapters import adapter_for, connection_to
@@ -40,9 +40,8 @@ def prune(messages: Iterable[Any], *, target_tokens: int | None = None, settings
     excess = 0 if target_tokens is None else counter.items(items) - target_tokens
     if settings.prune is None or (target_tokens is not None and excess <= 0):
         return items
-    pinned, strict = find_pinned(history, settings, Reporter(settings, [])), settings.identifier_policy == "strict"
-    pruner = Pruner(history, counter, lambda: pinned, carry_values=strict, redact=Redactor(settings))
-    plan = pruner.prune(Plan(), settings.prune, excess)
+    pinned = find_pinned(history, settings, Reporter(settings, []))
+    plan = Pruner(history, counter, lambda: pinned, settings, Redactor(settings)).prune_by_hand(settings.prune, excess)
     if plan == Plan():
         return items
     # Without the request, an open tool turn may need its thinking, so it keeps it.

@@ -1,12 +1,15 @@
 """The text that stands in for the dropped messages, written so that it can be read back."""
 
 import re
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
 _OPEN = "<compacted_history>\nNotes on earlier messages: a record, not a new request."
 _CLOSE = "</compacted_history>"
+_CHECK_DIGITS = 6
 _SPLIT = " It includes work already done on the request below."
+_EXCERPTS = " Of the earlier steps only some follow, so what they show may have changed since."
 _QUOTES_TITLE = "The user said, oldest first (later words can change earlier ones):"
 _QUOTE = re.compile(r"<quote( noted)?>(.*?)</quote>", re.DOTALL)
 _OWN_TAG = re.compile(
@@ -34,7 +37,7 @@ def write_quote(text: str, *, noted: bool = False) -> str:
     return f"<quote{' noted' * noted}>{defuse(text)}</quote>"
 
 
-def write_frame(sections: Sections, split_turn: bool = False) -> str:
+def write_frame(sections: Sections, split_turn: bool = False, excerpts: bool = False) -> str:
     """The user's words come last, nearest to the request, where small models heed them best."""
     apart = set(sections.quotes)  # A rule that is a quote of its own marks no other.
     inside = [rule for rule in sections.rules if rule not in apart]
@@ -46,7 +49,19 @@ def write_frame(sections: Sections, split_turn: bool = False) -> str:
         "user_words": "\n".join([_QUOTES_TITLE, *quotes]) if quotes else "",
     }
     parts = [f"<{tag}>\n{body}\n</{tag}>" for tag, body in bodies.items() if body]
-    return "\n".join([_OPEN + (_SPLIT if split_turn else ""), *parts, _CLOSE])
+    body = "\n".join([_OPEN + _SPLIT * split_turn + _EXCERPTS * excerpts, *parts])
+    return body + _ending(body)
+
+
+def is_checked(frame: str) -> bool:
+    """Whether a frame is as we wrote it. The check is no secret: it tells our frames from text that looks like one."""
+    body = frame[: -len(_ending(""))]
+    return frame == body + _ending(body)
+
+
+def _ending(body: str) -> str:
+    check = zlib.crc32(body.encode(errors="replace")) % 10**_CHECK_DIGITS
+    return f"\n<!-- {check:0{_CHECK_DIGITS}} -->\n{_CLOSE}"
 
 
 def find_frame(text: str) -> str:

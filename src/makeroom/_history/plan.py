@@ -2,23 +2,53 @@
 
 import dataclasses
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeAlias
 
 from makeroom._base.json import Json
 from makeroom._formats import Format
+from makeroom._history.frame import is_checked
 from makeroom._history.history import History
 from makeroom._history.opening import open_with_frame
 from makeroom._history.quotes import Quoted, write_quotes
 
+_GAP = "[…]"
+_LEAST_GONE_FROM_ARGUMENT = 200
+
 
 class Trim(NamedTuple):
-    """A tool result keeps this many characters at each end, around a marker."""
+    """A text keeps `keep` characters at each end and some passages between, around a marker.
+
+    In a call, that goes for each long string of its arguments.
+    """
 
     keep: int
     marker: str
+    passages: tuple[tuple[int, int], ...] = ()
+
+    def spans(self, length: int) -> list[tuple[int, int]]:
+        """The start and end of each stretch that stays, in order. The first and last may be empty."""
+        spans = [(0, self.keep)]
+        for start, end in sorted([*self.passages, (length - self.keep, length)]):
+            if end > length:  # A passage of a longer string in the same call.
+                continue
+            if start <= spans[-1][1]:
+                spans[-1] = spans[-1][0], max(end, spans[-1][1])
+            else:
+                spans.append((start, end))
+        return spans
 
     def apply(self, text: str) -> str:
-        return f"{text[: self.keep]}\n{self.marker}\n{text[-self.keep :]}" if self.keep else self.marker
+        first, *others = (text[start:end] for start, end in self.spans(len(text)))
+        rest = f"\n{_GAP}\n".join(others)
+        return "\n".join(filter(None, [first, self.marker, rest])) if others else text
+
+    def apply_to_argument(self, text: str) -> str:
+        return self.apply(text) if len(text) - 2 * self.keep >= _LEAST_GONE_FROM_ARGUMENT else text
+
+
+Place: TypeAlias = tuple[int, int]
+"""An item, and the number of a piece in it."""
+Trims: TypeAlias = dict[Place, Trim]
 
 
 @dataclass(frozen=True)
@@ -32,8 +62,7 @@ class Plan:
     frame: str = ""
     apart: bool = False
     """Whether the frame is a message of its own, followed by an acknowledgement."""
-    trims: dict[tuple[int, int], Trim] = field(default_factory=dict)
-    """By item and result slot."""
+    trims: Trims = field(default_factory=dict)
     media_removed: tuple[int, ...] = ()
     """Items whose attachments are removed."""
     sealed: int = 0
@@ -70,19 +99,32 @@ class Plan:
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        trims = {(index, slot): Trim(keep, marker) for index, slot, keep, marker in data["trims"]}
+        trims = {
+            (index, number): Trim(keep, marker, tuple(map(tuple, passages)))
+            for index, number, keep, marker, passages in data["trims"]
+        }
         rebuilt: Json = {"kept": tuple(data["kept"]), "media_removed": tuple(data["media_removed"]), "trims": trims}
         rebuilt["recalled"] = {index: tuple(map(tuple, places)) for index, places in data["recalled"]}
         return cls(**data | rebuilt)
 
 
-def render(history: History, plan: Plan) -> list[Json]:
-    """The message list to send. Items that the plan does not edit are the caller's own objects."""
+def render(history: History, plan: Plan, *, one_frame: bool = False) -> list[Json]:
+    """The message list to send. Items that the plan does not edit are the caller's own objects.
+
+    A new frame replaces the one that the list came with. But one that fails its check may be the user's own text, so
+    it stays while its message is the request. `one_frame` replaces that too, for a list that the caller will keep.
+    """
     form, items = history.format, history.items.copy()
-    if plan.cut and (place := history.inherited[0]) >= 0:
+    place, frame = history.inherited if plan.edits_text else (-1, "")
+    if frame:
         items[place] = history.unframed(place)
-    for (index, slot), trim in plan.trims.items():
-        items[index] = trimmed(form, items[index], slot, trim)
+    for (index, number), trim in plan.trims.items():
+        items[index] = trimmed(form, items[index], number, trim)
+    if frame and not (
+        plan.cut and (one_frame or is_checked(frame) or history.turn_start(plan.cut) not in (place, None))
+    ):
+        edited = any(index == place for index, _ in plan.trims)
+        items[place] = form.with_lead(items[place], frame) if edited else history.items[place]
     for index in plan.media_removed:
         items[index] = form.without_media(items[index])
     for index, places in plan.recalled.items():
@@ -104,19 +146,24 @@ def render(history: History, plan: Plan) -> list[Json]:
 def edited_item(history: History, plan: Plan, index: int) -> Json:
     """One item with the plan's trims."""
     item = history.unframed(index)
-    for (position, slot), trim in plan.trims.items():
-        item = trimmed(history.format, item, slot, trim) if position == index else item
+    for number in range(len(history.pieces[index])):
+        if trim := plan.trims.get((index, number)):
+            item = trimmed(history.format, item, number, trim)
     return item
 
 
-def trimmed(form: Format, item: Json, slot: int, trim: Trim) -> Json:
-    text = [piece.text for piece in form.pieces(item) if piece.kind == "result"][slot] if trim.keep else ""
-    return form.with_result(item, slot, trim.apply(text))
+def trimmed(form: Format, item: Json, number: int, trim: Trim) -> Json:
+    """The item with its `number`-th piece trimmed. It is the same object if that piece cannot be edited."""
+    *before, piece = form.pieces(item)[: number + 1]
+    slot = sum(other.kind == piece.kind for other in before)
+    if piece.kind == "call":
+        return form.with_arguments(item, slot, trim.apply_to_argument)
+    return (form.with_result if piece.kind == "result" else form.with_words)(item, slot, trim.apply(piece.text))
 
 
 def _with_quotes(history: History, item: Json, quotes: str) -> Json:
-    """The message with `quotes` ahead of the user's words. A frame in it stays first."""
+    """The message with `quotes` ahead of the user's words. A frame of ours in it stays first."""
     form, frame = history.format, history.inherited[1]
-    if frame and form.text(item).startswith(frame):
+    if is_checked(frame) and form.text(item).startswith(frame):
         return form.with_lead(form.with_lead(form.without_lead(item, frame), quotes), frame)
     return form.with_lead(item, quotes)

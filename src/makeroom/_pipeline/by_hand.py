@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from makeroom._base.steps import Steps
 from makeroom._events.compaction import Compaction
-from makeroom._history.plan import Plan
+from makeroom._history.plan import Plan, render
 from makeroom._pipeline.budget import Budget
 from makeroom._pipeline.draft import RequestDraft
 from makeroom._pipeline.editor import Editor
@@ -48,7 +48,7 @@ def compact_by_hand(editor: Editor, focus: str | None, keep: int | None, *, in_s
     stays = set(draft.plan.visible(history))
     dropped = [item for index, item in enumerate(history.items[: draft.plan.cut]) if index not in stays]
     done = outcome(draft, Plan(), draft.counter.request(history.head + history.items), editor.endpoint.limit)
-    return replace(done, messages=draft.messages, dropped=dropped)
+    return replace(done, messages=render(history, draft.plan, one_frame=True), dropped=dropped)
 
 
 def _plan(editor: Editor, stage: Compact, order: Order) -> Steps[Plan]:

@@ -77,8 +77,8 @@ class Cutter:
             tokens, end = tokens - self._size(range(start, end)), start
         return starts
 
-    def kept(self, cut: int, room: float) -> tuple[int, ...]:
-        """The steps before `cut` that stay.
+    def kept(self, cut: int, room: float, also: Iterable[int] = ()) -> tuple[int, ...]:
+        """The steps before `cut` that stay, with those of the items in `also`.
 
         They hold pinned messages, the provider's own compaction, the request of a split turn, what the history has
         set, later system messages, and calls that are still running or that the tail answers.
@@ -86,7 +86,7 @@ class Cutter:
         history = self._history
         anchor = max((index for index in range(cut) if history.kinds[index] == "anchor"), default=-1)
         running = self._newest([index for index in history.pairing.running if index < cut], room * _CONTEXT_SHARE)
-        wanted = {anchor, *self.pinned, *self.requests(cut), *self._systems(cut, room), *running}
+        wanted = {anchor, *also, *self.pinned, *self.requests(cut), *self._systems(cut, room), *running}
         wanted = {index for index in wanted if index >= max(anchor, 0)}
         return self._whole_steps(wanted.union(self._state(cut, room)), cut)
 

@@ -18,13 +18,13 @@ from makeroom._pipeline.engine import Engine
 from makeroom._pipeline.flush import Flusher
 from makeroom._pipeline.landmarks import Landmarks
 from makeroom._pipeline.outcome import outcome
-from makeroom._pipeline.pruner import Pruner, find_pinned
+from makeroom._pipeline.pruning.pruner import Pruner, find_pinned
 from makeroom._pipeline.recorder import Compacted, Recorder, Turn
 from makeroom._pipeline.records import HistoryRecords
 from makeroom._pipeline.stages import Stage
 from makeroom._pipeline.stages.compact import Compact
 from makeroom._pipeline.stages.prune import Prune
-from makeroom._pipeline.stages.squeeze import Squeeze
+from makeroom._pipeline.stages.squeeze import ShortenRequest, Squeeze
 from makeroom._pipeline.summaries import Summaries
 from makeroom._summary.summariser import Summariser
 
@@ -67,9 +67,8 @@ class Editor:
 
     @cached_property
     def pruner(self) -> Pruner:
-        draft, strict = self.draft, self.settings.identifier_policy == "strict"
-        redactor = Redactor(self.settings, self.reporter)
-        return Pruner(draft.history, draft.counter, lambda: draft.cutter.pinned, carry_values=strict, redact=redactor)
+        draft, redactor = self.draft, Redactor(self.settings, self.reporter)
+        return Pruner(draft.history, draft.counter, lambda: draft.cutter.pinned, self.settings, redactor)
 
     @cached_property
     def summaries(self) -> Summaries:
@@ -139,6 +138,10 @@ class Editor:
         self, budget: Budget, reason: str, *, forced: bool = False, most_items: int | None = None
     ) -> Steps[None]:
         """Get under the threshold, as far as that can be done."""
+        if self.settings.oversized_request == "shorten":
+            shortened = yield from self.apply(ShortenRequest(self.pruner), budget, "squeeze", "oversized_request")
+            if shortened and self.draft.tokens <= budget.threshold and not forced:
+                return
         draft = self.draft
         self._needed_by = draft.shortest_over(budget)
         if not forced:

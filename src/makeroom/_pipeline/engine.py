@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from makeroom._recall.cache import IndexCache
 
 _MOST_KNOWN = 1_024
-_PLAN_SETTINGS = ("context_window", "compact_at", "reserve_tokens", "keep_recent_tokens", "recall")
+_PLAN_SETTINGS = ("context_window", "compact_at", "reserve_tokens", "keep_recent_tokens", "recall", "oversized_request")
 """A plan made under other values of these is not used, though its summary is."""
 
 

@@ -25,7 +25,8 @@ _LARGER_WINDOW = "or use a model with a larger window (on Ollama, raise num_ctx 
 
 
 def is_hopeless(editor: Editor, budget: Budget) -> bool:
-    return editor.draft.cutter.floor() > budget.limit * HOPELESS
+    floor = budget.fixed if editor.settings.oversized_request == "shorten" else editor.draft.cutter.floor()
+    return floor > budget.limit * HOPELESS
 
 
 def shed_bytes(editor: Editor, retries_left: int) -> Steps[bool]:
@@ -64,12 +65,20 @@ def next_window(
     if stated and tokens + output >= stated * _AT_THE_LIMIT and (tried is None or stated < tried):
         return min(stated, endpoint.limit or stated)
     # With nothing to go by, take equal steps in ratio, so that the last retry is about as small as can be.
-    least = min(draft.cutter.floor() * _ESTIMATE_ERROR + _LAST_TRY_TOKENS, tokens * _CLEARLY_SMALLER)
+    floor = draft.cutter.floor()
+    if endpoint.settings.oversized_request == "shorten" and _is_at_floor(draft, floor):
+        floor = draft.counter.request(draft.history.head)
+    least = min(floor * _ESTIMATE_ERROR + _LAST_TRY_TOKENS, tokens * _CLEARLY_SMALLER)
     guess = tokens * (least / tokens) ** (1 / retries_left)
     accepted = endpoint.window.accepted
     if retries_left > 1 and (guess < accepted < tokens * _ESTIMATE_ERROR):
         guess = accepted
     return min(guess, tokens * _SURELY_SMALLER) + output
+
+
+def _is_at_floor(draft: RequestDraft, floor: float) -> bool:
+    """Whether little is left but the system prompt, the tools, the pins and the pending request."""
+    return draft.tokens <= floor * _FRAME_ALLOWANCE + _FRAME_TAG_TOKENS
 
 
 def explain(
@@ -95,7 +104,7 @@ def _cause(
         return "the pending request and pinned messages have too many attachments for this server. Send fewer at once"
     history = draft.history
     fixed, floor = round(draft.counter.request(history.head)), round(draft.cutter.floor())
-    if out_of_retries and draft.tokens > floor * _FRAME_ALLOWANCE + _FRAME_TAG_TOKENS:
+    if out_of_retries and not _is_at_floor(draft, floor):
         attempts = endpoint.settings.max_attempts
         return f"still too long after {attempts} retries. Set context_window, or raise max_attempts"
     room = {"payload_bytes": "the server's size cap", "rate_limit_size": "the per-minute token allowance"}.get(
@@ -117,7 +126,9 @@ def _cause(
             f"Shorten the system prompt, send fewer tools, {_LARGER_WINDOW}"
         )
     pins = " and the pinned messages" if draft.cutter.pinned else ""
+    shorten = ' set oversized_request="shorten",' if endpoint.settings.oversized_request == "error" else ""
     return (
         f"the pending request{pins} alone (the last user message, about {floor - fixed:,} tokens, after {fixed:,} of "
-        f"system prompt and tools) exceeds {room}, so compaction cannot help. Shorten or split it, {_LARGER_WINDOW}"
+        f"system prompt and tools) exceeds {room}, so compaction cannot help. "
+        f"Shorten or split it,{shorten} {_LARGER_WINDOW}"
     )

@@ -122,6 +122,8 @@ class Settings(_Frozen):
     recall: bool = True
     recall_tokens: Count | None = None
     prune: Annotated[Pruning | None, BeforeValidator(_read_switch)] = Field(default_factory=Pruning)
+    keep_latest: tuple[Name, ...] = ("todo*", "plan", "skill")
+    oversized_request: Literal["error", "shorten"] = "error"
     summary_model: Name | None = None
     summary_client: Client = None
     summary_timeout: Annotated[float, Field(gt=0, allow_inf_nan=False, strict=True)] = 120.0  # Of one request.
@@ -180,6 +182,7 @@ _FORMS = {
     "context_window": f"a whole number of at least {SMALLEST_WINDOW}, or one for each (quoted) model name",
     "compact_at": f"at least {SMALLEST_WINDOW} tokens or a fraction up to 1, or one for each (quoted) model name",
     "fallbacks": f"a list of models or (client, model) pairs; a client's name is one of {', '.join(NAMED_CLIENTS)}",
+    "keep_latest": "a list of words or patterns for tool names",
     "notify_user": "true, false or a callable",
     "prune": "true, false or a table of settings",
     "prune.allow": "a list of tool names",

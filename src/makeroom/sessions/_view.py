@@ -44,7 +44,7 @@ class View(NamedTuple):
             sealed = kept[ids.index(compaction.sealed)] + 1 - len(items)
         sent = tuple(index for index in kept if index)
         plan = Plan(len(items), sent, compaction.frame, compaction.apart, sealed=len(items) + sealed)
-        return render(History(form, system + items + tail), plan)
+        return render(History(form, system + items + tail), plan, one_frame=True)
 
     def entries(self, state: State) -> list[Entry]:
         """All that a file needs to give this view without any other file."""

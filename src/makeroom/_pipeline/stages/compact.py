@@ -8,7 +8,8 @@ from makeroom._history.frame import write_frame
 from makeroom._history.plan import Plan
 from makeroom._pipeline.budget import Budget
 from makeroom._pipeline.draft import RequestDraft
-from makeroom._pipeline.pruner import Pruner
+from makeroom._pipeline.pruning.keeper import Keeper
+from makeroom._pipeline.pruning.pruner import Pruner
 from makeroom._pipeline.records import HistoryRecords, Summary
 from makeroom._pipeline.summaries import Delivery, Order, Summaries
 from makeroom._settings.settings import Settings
@@ -78,7 +79,7 @@ class Compact:
 
     def place(self, draft: RequestDraft, budget: Budget, delivery: Delivery) -> Steps[Plan]:
         self.delivery = delivery
-        plan = yield from compute(lambda: self._plan_for(draft, budget, delivery.summary))
+        plan = yield from compute(lambda: self._plan_for(draft, budget, delivery.summary, widen=True))
         return plan.replace(awaits_summary_after=delivery.late_after)
 
     def _order(self, draft: RequestDraft, budget: Budget, cut: int) -> Order:
@@ -104,6 +105,8 @@ class Compact:
         if self._settings.keep_recent_tokens is None:
             # The default tail gives way to what must stay, or there would be no room left to grow in.
             held = draft.counter.items(history.items[index] for index in cutter.kept(cut, budget.room))
+            state = self._pruner.needs.held(draft.plan, budget.room, files=False)
+            held += sum(tokens for (index, _), tokens in state.items() if index < cut)
             cut = cutter.choose(after, min(tail, budget.settled - budget.fixed - budget.frame - held), most)
         outline = _outline(draft, budget, cut)
         if draft.size_with(outline) <= budget.ceiling or self._rigid_size(draft, outline) <= budget.ceiling:
@@ -116,7 +119,8 @@ class Compact:
         pruner = self._pruner
         return draft.size_with(pruner.shed(pruner.squeeze(plan, inf), inf, pruner.media_tokens))
 
-    def _plan_for(self, draft: RequestDraft, budget: Budget, summary: Summary) -> Plan:
+    def _plan_for(self, draft: RequestDraft, budget: Budget, summary: Summary, *, widen: bool = False) -> Plan:
+        """With `widen`, more is kept from before the cut where there is room."""
         plan, room, state = _outline(draft, budget, summary.cut), budget.frame, summary.state
         if draft.size_with(plan) + room > budget.ceiling and self._reason != "manual":
             room = min(room, budget.ceiling - self._rigid_size(draft, plan))
@@ -125,7 +129,15 @@ class Compact:
         shown = state.show(room, budget.summary, draft.counter.text, visible)
         self.rules_left_out = len(state.rules) - len(shown.rules)
         split = draft.cutter.pending in plan.kept
-        return plan.replace(frame=write_frame(shown, split) if room >= _SMALLEST_FRAME else "")
+        plan = plan.replace(frame=write_frame(shown, split) if room >= _SMALLEST_FRAME else "")
+        if not widen or self._most_items:
+            return plan
+        # A compaction that was asked for should leave little, so it keeps only the `keep_latest` tools.
+        keeper, for_room = Keeper(draft, budget, self._pruner), not (self._forced or self._reason == "manual")
+        working = keeper.with_working_state(plan, files=for_room)
+        if plan.frame and working.kept != plan.kept:
+            working = working.replace(frame=write_frame(shown, split, excerpts=True))
+        return keeper.filled(working) if for_room and self._settings.keep_recent_tokens is None else working
 
 
 def _outline(draft: RequestDraft, budget: Budget, cut: int) -> Plan:

@@ -6,9 +6,11 @@ from makeroom._base.steps import Steps, compute
 from makeroom._history.plan import Plan
 from makeroom._pipeline.budget import Budget
 from makeroom._pipeline.draft import RequestDraft
-from makeroom._pipeline.pruner import Pruner
+from makeroom._pipeline.pruning.pruner import Pruner
 from makeroom._settings.settings import Pruning
 
+_MOST_FOR_MARKERS = 0.2
+"""With more of the room than this in markers, a compaction is due. It carries their values in less."""
 _PRUNE_TO = 0.4
 """The share of the room that clearing aims for."""
 
@@ -28,11 +30,10 @@ class Prune:
         excess = tokens - budget.filled(_PRUNE_TO)
         if self.rules is None or excess <= 0:
             return plan
-        if not self.alone:
-            return self.pruner.prune(plan, self.rules, excess)
-        if tokens - self.pruner.most_saved(plan, self.rules) > budget.settled:
+        if self.alone and tokens - self.pruner.most_saved(plan, self.rules, budget.room) > budget.settled:
             return plan
-        pruned = self.pruner.prune(plan, self.rules, 0)
-        if draft.size_with(pruned) > budget.settled:
-            pruned = self.pruner.prune(plan, self.rules, excess)
-        return pruned if draft.size_with(pruned) <= budget.settled else plan
+        pruned = self.pruner.prune(plan, self.rules, excess, budget.room)
+        if not self.alone:
+            return pruned
+        piles_up = self.pruner.remains(pruned) > _MOST_FOR_MARKERS * budget.room
+        return plan if piles_up or draft.size_with(pruned) > budget.settled else pruned

@@ -1,4 +1,4 @@
-"""The last resorts: removing attachments, and shortening recent tool results."""
+"""The last resorts: removing attachments, and shortening recent messages."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,7 +7,10 @@ from makeroom._base.steps import Steps, compute
 from makeroom._history.plan import Plan
 from makeroom._pipeline.budget import Budget
 from makeroom._pipeline.draft import RequestDraft
-from makeroom._pipeline.pruner import Pruner
+from makeroom._pipeline.pruning.pruner import Pruner
+
+_REQUEST_SHARE = 0.85
+"""Of the room, for a shortened request and a frame."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,22 @@ class Squeeze:
         plan = self.pruner.shed(draft.plan, draft.tokens - target, self.pruner.media_tokens)
         size = draft.size_with(plan)
         return self.pruner.squeeze(plan, size - target) if size > target else plan
+
+
+@dataclass(frozen=True)
+class ShortenRequest:
+    """Acts only on a pending request that alone exceeds the window."""
+
+    pruner: Pruner
+
+    def __call__(self, draft: RequestDraft, budget: Budget) -> Steps[Plan]:
+        return compute(lambda: self._plan(draft, budget))
+
+    def _plan(self, draft: RequestDraft, budget: Budget) -> Plan:
+        if draft.cutter.floor() <= budget.limit or draft.tokens <= budget.threshold:
+            return draft.plan
+        rest = draft.size_with(self.pruner.shorten_request(draft.plan, 0)) - budget.fixed
+        return self.pruner.shorten_request(draft.plan, _REQUEST_SHARE * budget.room - min(rest, budget.frame))
 
 
 @dataclass(frozen=True)
