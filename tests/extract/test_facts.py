@@ -152,3 +152,9 @@ def test_lines_fit_and_read_back(seed: int) -> None:
         assert values(parsed) <= values(pool)
         assert values(parse_facts(render_facts(parsed, 8000, count))) == values(parsed)
     assert values(parsed) == values(pool)
+
+
+@pytest.mark.parametrize("name", ["Zoë's", "Zoe\u0308's", "Zoë’s"])
+def test_a_label_keeps_accents_and_apostrophes(name):
+    (fact,) = collect_facts((), [Passage("user", f"{name} order is AB12345")])
+    assert fact.key == f"{name} order"

@@ -28,6 +28,9 @@ _CONTEXT_CHARS = 48
 _WORD_CHARS = 12
 _UNSPACED_WORD_CHARS = 5
 _CONTEXT_WORDS = {"user": 4, "system": 4, "assistant": 3}
+_LABEL_WORD = re.compile(
+    r"\w[\w\u0300-\u036f]*(?:['’-]\w[\w\u0300-\u036f]*)*"
+)  # An accent may be a character of its own.
 _SPEAKERS = {"user": USER, "assistant": ASSISTANT, "system": SYSTEM}
 
 # What each sign adds to the log-odds that a value is needed again.
@@ -113,7 +116,7 @@ def _is_worth_room(value: str, text: str, start: int) -> bool:
 @lru_cache(4096)
 def _last_words(text: str, words: int) -> str:
     """A few words without punctuation: too little to give an order, or to forge a line."""
-    label = " ".join(re.findall(r"\w+(?:['-]\w+)*", text)[-words:])
+    label = " ".join(_LABEL_WORD.findall(text)[-words:])
     if not (label.isascii() or " " in label):
         return label[-_UNSPACED_WORD_CHARS * words :]
     while len(label) > _WORD_CHARS * words:

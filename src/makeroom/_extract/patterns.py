@@ -13,4 +13,4 @@ def pattern(source: str) -> re.Pattern[str]:
 @cache
 def whole_words(source: str) -> re.Pattern[str]:
     """A pattern that matches only from the start of a word to the end of one."""
-    return re.compile(rf"\b(?:{source})(?:\b|$)")
+    return re.compile(rf"(?<!\w)(?=\w)(?:{source})(?:\b|$)")

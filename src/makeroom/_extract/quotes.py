@@ -1,5 +1,6 @@
 """Chooses which of the user's words to quote, when not all of them fit."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -32,6 +33,7 @@ _RARE_POINTS = 4.0
 _SHORT_REPLY = 80
 _RARE_SHARE = 0.03
 _FEW_USES = 3
+_MANY_USES = 60
 _MOST_SEQUELS = 2
 _SHARED_WITH_RULE = 0.15
 _SHARED_WITH_REMARK = 0.3
@@ -63,7 +65,7 @@ class Quotes:
 
     def take_essentials(self, budget: float) -> None:
         """Everything if it fits. Otherwise the current task, sure instructions, the opening, then likely ones."""
-        if self._take(self._pieces, budget):
+        if self._take_all(budget):
             return
         for task in self._tasks():
             self._take_ends(task, budget * _TASK_SHARE)
@@ -78,7 +80,7 @@ class Quotes:
 
     def take_more(self, budget: float, most: float = inf) -> None:
         """Everything if it fits. Otherwise, up to `most`, likely instructions and short messages without pastes."""
-        if self._take(self._pieces, budget):
+        if self._take_all(budget):
             return
         offers = [(piece.score, place[0], [place]) for place, piece in self._pieces.items() if piece.score >= LIKELY]
         for at, said in enumerate(self._pool):
@@ -112,8 +114,8 @@ class Quotes:
 
     def _worth(self, said: UserMessage) -> float:
         """On the scale of an instruction's score: more for a short message, and for one with words of its own."""
-        words = {stem for piece in said.pieces if piece.score != PASTE for stem in stems(piece.text)}
-        rare = sum(stem in self._rare_uses for stem in words) / max(len(words), 1)
+        words = set[str]().union(*[stems(piece.text) for piece in said.pieces if piece.score != PASTE])
+        rare = len(self._rare_uses.keys() & words) / max(len(words), 1)
         return _POINTS_PER_HALVING * log2(_USUAL_MESSAGE / max(said.own_length, _TINY_MESSAGE)) + _RARE_POINTS * rare
 
     def _tasks(self) -> list[int]:
@@ -126,6 +128,10 @@ class Quotes:
     def _places(self, at: int, *, pastes: bool = False) -> list[Place]:
         pieces = self._pool[at].pieces if at < len(self._pool) else ()
         return [(at, n) for n, piece in enumerate(pieces) if piece.text and (pastes or piece.score != PASTE)]
+
+    def _take_all(self, budget: float) -> bool:
+        least = sum(self._costs[place] for place in self._missing(self._pieces))
+        return self.size + least <= budget and self._take(self._pieces, budget)
 
     def _take_ends(self, at: int, budget: float) -> None:
         """A whole message, or else the user's own sentences in it, from both ends inwards."""
@@ -172,8 +178,8 @@ class Quotes:
     def _sequels(self, place: Place) -> Iterator[Place]:
         """What may change a piece: later words on its subject. For an instruction, also a reply or a withdrawal."""
         at, score = place[0], self._pieces[place].score
-        uses = (other for stem in stems(self._pieces[place].text) for other in self._rare_uses.get(stem, ()))
-        counts = Counter(other for other in uses if other[0] > at)
+        rare = self._rare_uses.keys() & stems(self._pieces[place].text)
+        counts = Counter([other for stem in rare for other in self._rare_uses[stem] if other[0] > at])
         shared = {other: count / len(stems(self._pieces[other].text)) for other, count in sorted(counts.items())}
         least = _SHARED_WITH_RULE if score >= CONFIDENT else _SHARED_WITH_REMARK
         related = sorted((other for other in shared if shared[other] >= least), key=shared.__getitem__, reverse=True)
@@ -183,7 +189,8 @@ class Quotes:
             following = self._pool[at + 1 : at + 2]
             if following and following[0].adjoins and following[0].own_length <= _SHORT_REPLY:
                 yield from self._places(at + 1)
-            for other in [other for other in self._withdrawals if other[0] > at][:_MOST_SEQUELS]:
+            first = bisect_left(self._withdrawals, (at + 1, 0))
+            for other in self._withdrawals[first : first + _MOST_SEQUELS]:
                 yield from self._in_context(other)
 
     def _in_context(self, place: Place) -> list[Place]:
@@ -195,7 +202,7 @@ class Quotes:
         for place, piece in self._pieces.items():
             for stem in stems(piece.text) if piece.score != PASTE else ():
                 uses[stem].append(place)
-        most = max(_FEW_USES, _RARE_SHARE * len(self._pool))
+        most = min(max(_FEW_USES, _RARE_SHARE * len(self._pool)), _MANY_USES)
         return {stem: places for stem, places in uses.items() if len(places) <= most}
 
     @cached_property

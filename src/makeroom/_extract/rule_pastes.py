@@ -13,7 +13,8 @@ READ_AT_EACH_END = 10_000
 PASTED = "\x00"
 QUOTED = "\x01"
 
-_FENCED = r"(?s)(`{3,}|~{3,}|\"{3}|'{3}).*?(?:\1|\Z)"
+# Where every branch of a pattern starts with a literal, the engine skips ahead to those characters.
+_FENCED = r"(?s)(```+|~~~+|\"\"\"|\'\'\')(?:.[^`~\"']*+)*?(?:\1|\Z)"
 # A program that sends a tool's output or retrieved text as a user message puts a label above it.
 _LABEL = r"[ \t#*\[=-]{{0,8}}(?:[\w-]{{1,20}} ){{0,2}}?(?:{})(?: (?:of|from|for|is) [^\n:]{{1,60}}|[ #]*\d{{1,3}})?"
 _LABEL_END = r"[*\]]{0,2}(?::|(?<=\])|[ =-]{0,8}\n)"
@@ -33,9 +34,11 @@ _RETRIEVED = (
 )
 _OPENING_TAG = r"<([A-Za-z][\w:-]{0,40})(?:\s[^<>]{0,300})?>"
 _INLINE = r"(?:\w |.[`'\"]).{1,100}"
+_IN_SINGLE_QUOTES = r"(?<!\w.)(?=\w)(?:[^'‘’\n\x00]|(?<=\w)['’](?=\w)){1,400}['’](?!\w)"
 _QUOTATION = (
     r"\"[^\"\x00]{1,3000}\"|“[^“”\x00]{1,3000}”|„[^„“”\x00]{1,3000}[“”]|«[^«»\x00]{1,3000}»|「[^「」\x00]{1,3000}」"
-    r"|『[^『』\x00]{1,3000}』|`[^`\n\x00]{1,300}`|(?<!\w)['‘](?=\w)(?:[^'‘’\n\x00]|(?<=\w)['’](?=\w)){1,400}['’](?!\w)"
+    r"|『[^『』\x00]{1,3000}』|`[^`\n\x00]{1,300}`"
+    rf"|'{_IN_SINGLE_QUOTES}|‘{_IN_SINGLE_QUOTES}"
 )
 _INCH_MARK = r"(?<=\d)\"(?= )"
 _MACHINE_LINE = (
@@ -87,11 +90,14 @@ _ABOUT_OUR_CHAT = (
     r"|(?:this|our) (?:chat|conversation)|(?:answers|replies|responses) (?:short|brief|in|under)|bullet points|emojis?"
     r"|jargon|(?:prices|amounts|times|dates) in|when(?:ever)? you (?:answer|reply|quote|explain|suggest))"
 )
+_REPORTING_VERB = (
+    r"said|says(?! so)|wrote|told (?:me|us)|tells (?:me|us)|asked (?:me|us) to|states that|docs say|instructions say"
+    r"|they say|people say|rules say|terms say|claims|according to|dijo|dice que|a dit|sagte|meinte|disse|ha detto"
+    r"|zei|сказала?|powiedziała?|他们?说|她们?说|老板说"
+)
 _REPORTED = (
-    r"(?i)\b(?=[acdhimprstwzс])(?<!\bI )(?<!\bwe )(?<!\byou )(?<!\bI've )(?<!\bI just )(?<!\bI already )(?<!\bthat )"
-    r"(?<!\bbeing )\b(?:said|says(?! so)|wrote|told (?:me|us)|tells (?:me|us)|asked (?:me|us) to|states that|(?:docs"
-    r"|instructions|they|people|rules|terms) say|claims|according to|dijo|dice que|a dit|sagte|meinte|disse|ha detto"
-    r"|zei|сказала?|powiedziała?)\b|[他她]们?说|老板说"
+    r"(?i)(?<!\bI )(?<!\bwe )(?<!\byou )(?<!\bI've )(?<!\bI just )(?<!\bI already )(?<!\bthat )(?<!\bbeing )"
+    rf"\b(?:{_REPORTING_VERB})\b|[他她]们?说|老板说"
 )
 _REPORT_END = r"[.!?。！？\n;]|,? (?:so|but|and I) |, (?:please|just)|所以"
 _CONDITION = r"(?i)\b(?:if|when|whenever|unless|until|what|whatever|anything|everything)\b[^.!?,\n]*$"
@@ -182,7 +188,7 @@ def _opens_letter(lines: list[str], index: int) -> bool:
 
 def _introduction(line: str) -> tuple[int, bool] | None:
     """Find a "here is the e-mail:"; return where the paste starts and whether a machine wrote it."""
-    for colon in islice(pattern(r"(?<=\D):(?!\S)|：").finditer(line), 8):
+    for colon in islice(pattern(r":(?<=\D:)(?!\S)|：").finditer(line), 8):
         lead = pattern(r"[.!?。] ").split(line[max(0, colon.start() - 120) : colon.start()])[-1].rstrip()
         found = pattern(_INTRODUCTION).search(lead)
         if not found or pattern(_OWN_HEADING).search(lead) or not pattern(_POINTS_AT_PASTE).search(lead):
@@ -231,6 +237,8 @@ def _seek(lines: list[str], start: int, source: str) -> int:
 
 
 def _mask_reported(text: str) -> str:
+    if not pattern(_REPORTING_VERB).search(text.lower()):  # Much faster than the whole pattern.
+        return text
     position = 0
     while verb := pattern(_REPORTED).search(text, position):
         position = verb.end()

@@ -22,8 +22,8 @@ _LONGEST_SENTENCE = 500
 _MOST_CLAUSES = 8
 _GENERIC_POINTS = 1.5
 _QUESTION_POINTS = -3.0
-_CLAUSE_BREAK = r"[,;:] |[—–(]| -+ | (?:so|but) | (?=please \w|and (?:don't|never|always) )|\bis to "
-_BEFORE_THE_VERB = f"^{LEAD_IN}(?:{ASKING}){{0,2}}"
+_CLAUSE_BREAK = r", |; |: |—|–|\(| -+ | (?:so|but) | (?=please \w|and (?:don't|never|always) )|is to (?<=\bis to )"
+_BEFORE_THE_VERB = f"{LEAD_IN}(?:{ASKING}){{0,2}}"
 _ANY_MOOD = "|".join(f"({mood})" for mood, _ in MOODS)
 _RULES_HEADING = (
     r"(?i)\b(?:rules|preferences|guidelines|conventions|constraints|keep in mind|from now on|going forward)\b.*:$"
@@ -72,5 +72,6 @@ def _score(sentence: str) -> float:
 
 
 def _score_clause(clause: str) -> float:
-    mood = pattern(_ANY_MOOD).match(pattern(_BEFORE_THE_VERB).sub("", clause))
+    lead = pattern(_BEFORE_THE_VERB).match(clause)
+    mood = pattern(_ANY_MOOD).match(clause[lead.end() :] if lead else clause)
     return MOODS[(mood.lastindex or 1) - 1][1] if mood else 0

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from makeroom._extract.patterns import pattern
 
 _SENTENCE_END = (
+    r"(?=[.!?…؟।。！？\n\x00#\x01])(?:"  # Turns most places down at a glance.
     r"(?P<stop>[.!?…؟।]+[)\]*]*(?=\s|$|#)|[。！？]+|(?<=[a-z]{2})[.!?](?=[A-Z][a-z']+ ))"
-    r"|\n|\x00+|#{3}[A-Z]+#{3}"
+    r"|\n|\x00+|#{3}[A-Z]+#{3}|(?P<quote>\x01(?= [A-Z])))"
 )
 _ABBREVIATION = r"(?i)(?:\b(?:mrs?|ms|mx|dr|prof|st|sra?|mme|vs|approx|incl|e\.g|i\.e|z\. ?b|bzw|ej|ex|np)|\bz)$"
 _BULLET = r"\s*(?:[-*•–]|\(?\d{1,2}[.)])\s+"
@@ -57,7 +58,7 @@ def with_context(text: str, sentences: list[Sentence], index: int) -> tuple[int,
 
 def _boundaries(text: str, masked: str) -> Iterator[tuple[int, int]]:
     """Yield where each sentence ends and where the next may start."""
-    for found in pattern(rf"{_SENTENCE_END}|(?P<quote>\x01(?= [A-Z]))").finditer(masked):
+    for found in pattern(_SENTENCE_END).finditer(masked):
         at = found.start()
         before, after = masked[max(0, at - 60) : at], masked[found.end() : found.end() + 2]
         if found["quote"]:

@@ -1,10 +1,10 @@
 """What the user said, cut into pieces that can be quoted one by one."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from makeroom._base.passage import Passage
@@ -29,7 +29,9 @@ _FEWEST_UNUSUAL_WORDS = 3
 _LONGEST_UNUSUAL = 120
 _UNUSUAL_SHARE = 0.75
 _WORD = r"(?=([\u3040-\u9fff]{2}))|((?:(?![\u3040-\u9fff])[^\W_]){3,})"
+_ASCII_WORD = r"[a-z0-9]{3,}"
 _VALUE = r"(?a)\b(?=[\w-]{0,40}\d)[\w-]{3,40}\b"
+_PASTE_RUN = rf"{PASTED}[{PASTED}\s]*"
 _AT_MOST_ONE_PIECE = rf"(?s).{{1,{_LONGEST_PIECE}}}(?:\s+|\Z)|.{{{_LONGEST_PIECE}}}[!-~]*"
 
 
@@ -55,11 +57,11 @@ class UserMessage(NamedTuple):
 
     @property
     def text(self) -> str:
-        return "".join(piece.text for piece in self.pieces)
+        return "".join([piece.text for piece in self.pieces])
 
     @property
     def own_length(self) -> int:
-        return sum(len(piece.text) for piece in self.pieces if piece.score != PASTE)
+        return sum([len(piece.text) for piece in self.pieces if piece.score != PASTE])
 
     @property
     def may_be_task(self) -> bool:
@@ -79,7 +81,7 @@ def read_message(text: str, nominated: Iterable[str] = ()) -> UserMessage:
         rules += [Rule(held[0].start, held[-1].end, NOMINATED)] if held else []
     # A list item starts at its bullet.
     starts = {text.rfind("\n", 0, each.start) + 1 if each.listed else each.start for each in sentences}
-    starts |= {paste.start() for paste in pattern(rf"{PASTED}[{PASTED}\s]*").finditer(masked)}
+    starts |= {paste.start() for paste in pattern(_PASTE_RUN).finditer(masked)}
     starts -= {start for rule in rules for start in starts if rule.start < start < rule.end}
     pieces: list[Piece] = []
     for start, end in pairwise(sorted({0, *starts, len(text)})):
@@ -104,15 +106,13 @@ def rules_in(messages: Iterable[UserMessage]) -> list[str]:
     return [piece.text.strip() for said in messages for piece in said.pieces if piece.score >= CONFIDENT]
 
 
-def _split(text: str, score: float) -> Iterator[Piece]:
-    for place, stretch in enumerate(text.split(PASTED)):  # Where the middle of a huge message was left out.
-        yield from [GAP] if place else []
+def _split(text: str, score: float) -> list[Piece]:
+    pieces: list[Piece] = []
+    for stretch in text.split(PASTED):  # Where the middle of a huge message was left out.
         whole = len(stretch) <= _LONGEST_PIECE or score > 0
-        yield from (
-            Piece(part, score)
-            for part in ([stretch] if whole else pattern(_AT_MOST_ONE_PIECE).findall(stretch))
-            if part
-        )
+        parts = [stretch] if whole else pattern(_AT_MOST_ONE_PIECE).findall(stretch)
+        pieces += [GAP, *(Piece(part, score) for part in parts if part)]
+    return pieces[1:]
 
 
 def add_messages(
@@ -128,20 +128,23 @@ def add_messages(
         if passage.role == "user" and passage.text.strip() and not is_tool_output(passage.text):
             said = known.get(passage.text) or known.setdefault(passage.text, read_message(passage.text, nominated))
             task = len(messages) if said.may_be_task else task
-            messages.append(said._replace(steps=0, adjoins=True))
-    messages = [said._replace(steps=said.steps + steps[at]) for at, said in enumerate(messages)]
+            messages.append(UserMessage(said.pieces, adjoins=True))
+    messages = [UserMessage(said.pieces, said.steps + steps[at], said.adjoins) for at, said in enumerate(messages)]
     latest = {said.pieces: at for at, said in enumerate(messages)}
     return _mark_unusual(_mark_corrections(keep_messages(messages, sorted({0, *latest.values()}) if messages else [])))
 
 
 def keep_messages(pool: Sequence[UserMessage], places: Sequence[int]) -> list[UserMessage]:
     """The messages at `places`, which are in order."""
-    return [pool[at]._replace(adjoins=pool[at].adjoins and at == last + 1) for last, at in pairwise([-1, *places])]
+    return [pool[at] if at == last + 1 else pool[at]._replace(adjoins=False) for last, at in pairwise([-1, *places])]
 
 
 @lru_cache(4096)
 def stems(text: str) -> frozenset[str]:
     """The starts of its words, and the pairs of characters where a script has no spaces."""
+    if text.isascii():
+        words = pattern(_ASCII_WORD).findall(text.lower())
+        return frozenset([word.removesuffix("s")[:_STEM_LETTERS] for word in words])
     words = pattern(_WORD).findall(text.lower())
     return frozenset(pair or word.removesuffix("s")[:_STEM_LETTERS] for pair, word in words)
 
@@ -179,13 +182,14 @@ def _mark_unusual(pool: list[UserMessage]) -> list[UserMessage]:
     """Raises short statements that share hardly a word with the rest of the talk. They are often instructions."""
     if len(pool) < _ENOUGH_TO_COMPARE:
         return pool
-    uses = Counter(stem for said in pool for piece in said.pieces if piece.score != PASTE for stem in stems(piece.text))
+    own = (piece.text for said in pool for piece in said.pieces if piece.score != PASTE)
+    used_once = {stem for stem, uses in Counter(chain.from_iterable(map(stems, own))).items() if uses == 1}
 
     def is_unusual(piece: Piece) -> bool:
         if piece.score or len(piece.text) > _LONGEST_UNUSUAL:
             return False
         words = stems(piece.text)
-        if len(words) < _FEWEST_UNUSUAL_WORDS or sum(uses[stem] == 1 for stem in words) < _UNUSUAL_SHARE * len(words):
+        if len(words) < _FEWEST_UNUSUAL_WORDS or len(words & used_once) < _UNUSUAL_SHARE * len(words):
             return False
         return not pattern(r"[?？\d]").search(piece.text)
 

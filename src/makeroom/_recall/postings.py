@@ -19,7 +19,7 @@ class Postings:
     """
 
     def __init__(self) -> None:
-        self._database = sqlite3.connect(":memory:", check_same_thread=False, isolation_level=None)
+        self._database = sqlite3.connect(":memory:", check_same_thread=False)
         weakref.finalize(self, self._database.close)
         self._database.executescript(f"""
             PRAGMA page_size = {_PAGE_BYTES};
@@ -36,15 +36,20 @@ class Postings:
 
     def holding(self, terms: list[str], count: int) -> list[Sequence[int]]:
         """For each term, those of the first `count` texts that hold it. A term is letters, digits and spaces."""
-        self._write()
+        self._commit()
         select = "SELECT group_concat(rowid) FROM texts WHERE texts MATCH ? AND rowid < ?"
         rows = (self._database.execute(select, [f'"{term}"', count]).fetchone() for term in terms)
         return [array("I", orjson.loads(f"[{numbers or ''}]")) for (numbers,) in rows]
 
     @property
     def size_in_bytes(self) -> int:
-        self._write()
+        self._commit()
         return int(self._database.execute("PRAGMA page_count").fetchone()[0]) * _PAGE_BYTES
+
+    def _commit(self) -> None:
+        """Each commit adds a segment that SQLite must merge later, so there is none until the index is read."""
+        self._write()
+        self._database.commit()
 
     def _write(self) -> None:
         if self._waiting:

@@ -41,16 +41,18 @@ def select(
     `matches` are the best first, visible or not. `eager` is for a call whose prefix changes anyway: it recalls whatever
     matches well. Otherwise a span must match clearly better than what is visible, or nearly as well for a question.
     """
-    shown = [match for match in matches if visible(match.span)]
-    shown_texts = {match.text_hash for match in shown}
-    dropped = [match for match in matches if match.text_hash not in shown_texts]
-    if not dropped or _is_small_talk(query):
+    if not matches:
         return []
-    best_shown = shown[0].score if shown else 0
     least = SHARE_OF_BEST * matches[0].score
     if not eager:
+        best_shown = next((match.score for match in matches if visible(match.span)), 0)
         least = max(least, QUESTION_SHARE * best_shown if _is_plain_question(query) else best_shown + CLEAR_LEAD)
-    return fill((match for match in dropped if match.score >= least), budget, cost)
+    good = [match for match in matches if match.score >= least]
+    if not good or _is_small_talk(query):
+        return []
+    texts = {match.text_hash for match in good}
+    shown_texts = {match.text_hash for match in matches if match.text_hash in texts and visible(match.span)}
+    return fill((match for match in good if match.text_hash not in shown_texts), budget, cost)
 
 
 def fill(matches: Iterable[Match], budget: float, cost: Callable[[Span], float]) -> list[Span]:
@@ -77,5 +79,5 @@ def _is_small_talk(query: str) -> bool:
 
 def _is_plain_question(query: str) -> bool:
     """One short sentence that asks something."""
-    short = len(query_terms(query).words) <= MAX_QUESTION_WORDS
-    return short and asks(query) and not _SENTENCE_END.search(query.strip()[:-1])
+    is_one_question = asks(query) and not _SENTENCE_END.search(query.strip()[:-1])
+    return is_one_question and len(query_terms(query).words) <= MAX_QUESTION_WORDS

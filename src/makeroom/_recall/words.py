@@ -12,6 +12,7 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\u
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _JSON_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
 _BASE64 = re.compile(r"(?<![A-Za-z0-9+/])(?=[A-Za-z+/]{0,30}\d)[A-Za-z0-9+/]{72,}")
+_ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
 _IDENTIFIER = re.compile(r"\w+(?:[-./:@]\w+)*")
 _COMMON_WORDS = frozenset(
     """
@@ -45,7 +46,7 @@ def query_terms(query: str, *, common: bool = False) -> Terms:
     text, ignored = _plain(query).lower(), frozenset() if common else _COMMON_WORDS
     words = _words(text)
     pairs = [f"{a} {b}" for a, b in itertools.pairwise(words) if {a, b}.isdisjoint(ignored) and " " not in a + b]
-    names = map(_words, _IDENTIFIER.findall(_UNSPACED_RUN.sub(" ", text)))
+    names = (_words(name) for name in _IDENTIFIER.findall(_UNSPACED_RUN.sub(" ", text)) if not name.isalnum())
     identifiers = [" ".join(parts) for parts in names if len(parts) > 1]
     return Terms(_ends([word for word in words if word not in ignored]), _ends(identifiers + pairs))
 
@@ -62,6 +63,8 @@ def _plain(text: str) -> str:
 
 def _words(text: str) -> list[str]:
     """In a script without spaces, every two characters in a row count as a word, since many words are that short."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text)
     letters = "".join(char if unicodedata.category(char)[0] in "LNM" else " " for char in text)
     words = []
     for word in _UNSPACED_RUN.sub(r" \g<0> ", letters).split():

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias, get_args
 
 from pydantic import AwareDatetime, Field, TypeAdapter
 
@@ -124,11 +124,13 @@ class Position:
 
 Entry: TypeAlias = Header | Context | Message | Compacted | Position
 
+_FIELD_NAMES = {kind: [each.name for each in dataclasses.fields(kind)] for kind in (*get_args(Entry), Carried)}
+
 
 def encode(entries: Iterable[Entry]) -> bytes:
     """Not orjson, which refuses lone surrogates and rounds huge integers. Messages must come back as they were."""
-    lines = (json.dumps(entry, default=_plain, ensure_ascii=False, separators=(",", ":")) for entry in entries)
-    return "".join(f"{line}\n" for line in lines).encode(errors="backslashreplace")
+    write = json.JSONEncoder(default=_plain, ensure_ascii=False, separators=(",", ":")).encode
+    return "".join(f"{write(entry)}\n" for entry in entries).encode(errors="backslashreplace")
 
 
 def copied(entries: Iterable[Entry]) -> list[Entry]:
@@ -154,7 +156,6 @@ def _reader() -> TypeAdapter[Entry]:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Entry | Carried):
-        fields = ((each.name, getattr(value, each.name)) for each in dataclasses.fields(value))
-        return {name: inner for name, inner in fields if inner is not None}
+    if names := _FIELD_NAMES.get(type(value)):
+        return {name: inner for name in names if (inner := getattr(value, name)) is not None}
     return value.isoformat(timespec="milliseconds") if isinstance(value, datetime) else plain(value)

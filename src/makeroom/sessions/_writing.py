@@ -112,6 +112,8 @@ class _LeftBranch:
             self._places[mark_of(node.id)].append(place)
 
     def find(self, form: Format, id: str, item: Json) -> Json | None:
+        if self._next == len(self._nodes):
+            return None
         places = self._places[mark_of(id)]
         if (found := bisect_left(places, self._next)) < len(places):
             node, self._next = self._nodes[places[found]], places[found] + 1
