@@ -8,7 +8,9 @@ import copy
 import functools
 import math
 import re
+import weakref
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import orjson
@@ -19,18 +21,24 @@ from google.genai.client import AsyncClient, Client
 from makeroom._base.json import Json
 from makeroom._base.sdks import Sdk
 from makeroom._base.steps import Invoke, Steps, arun, run
+from makeroom._events.receipts import Receipt, pass_on
 from makeroom._formats import GEMINI, Format
 from makeroom._models.connection import PURPOSE_HEADER, Connection, Exchange, ReplyWatcher, Sent
 from makeroom_adapters._base import Options, SdkAdapter, Seam
 from makeroom_adapters._patches import lending, lent_to
-from makeroom_adapters._tap import Tap, lazy_stream
+from makeroom_adapters._tap import END, Tap, lazy_stream
 from makeroom_adapters._wrapping import HANDLED, Wrapping
 
 _METHODS = ("request", "request_streamed", "async_request", "async_request_streamed")
+_REPLY_CHECK = "_verify_response"
+"""The SDK builds a reply from each response that we hand it, and at once shows that reply to this method."""
 _ROUTE = re.compile(r"(?:(?:publishers/google/)?models/)?(?P<model>.+):(?:generate|streamGenerate)Content(?:\?.*)?")
 _MILLISECONDS = 1_000
 _SHORTEST_DEADLINE_SECONDS = 10
 """The SDK tells the server its timeout, and the Gemini API refuses a shorter one."""
+
+_handed_over: ContextVar[weakref.ref[Any] | None] = ContextVar("makeroom_gemini_response", default=None)
+"""The response from which the SDK is about to build a reply."""
 
 
 class _Gemini(SdkAdapter):
@@ -40,9 +48,11 @@ class _Gemini(SdkAdapter):
         return isinstance(client, Client | AsyncClient)
 
     def seams(self) -> list[Seam]:
-        return [Seam(_api_client.BaseApiClient, name) for name in _METHODS]
+        return [Seam(_api_client.BaseApiClient, name) for name in (*_METHODS, _REPLY_CHECK)]
 
     def hooked(self, client: Any, inner: Callable[..., Any], args: Sequence[Any], kwargs: Json) -> Any:
+        if inner.__name__ == _REPLY_CHECK:
+            return _check_reply(inner, *args, **kwargs)
         return _intercept(lent_to(client) or self.installed, client, inner, *args, **kwargs)
 
     def key_of(self, client: Any) -> object:
@@ -97,9 +107,25 @@ class _WrappedApi(wrapt.BaseObjectProxy[Any]):
 
     def __getattr__(self, name: str) -> Any:
         value = getattr(self.__wrapped__, name)
+        if name == _REPLY_CHECK:
+            return functools.partial(_check_reply, value)
         if name not in _METHODS:
             return value
         return functools.partial(_intercept, lent_to(self) or self._self_wrapping, self.__wrapped__, value)
+
+
+def _hand_over(receipt: Receipt, response: Any) -> None:
+    if response is not END:
+        receipt.attach(response)
+        _handed_over.set(weakref.ref(response))
+
+
+def _check_reply(inner: Callable[..., Any], response_model: Any) -> Any:
+    """Give a reply the receipt of the response that it was built from."""
+    if response := _handed_over.get():
+        _handed_over.set(None)
+        pass_on(response(), response_model)
+    return inner(response_model)
 
 
 def _intercept(
@@ -178,8 +204,10 @@ class _Exchange(_Connection, Exchange):
             result = yield Invoke(lambda: self._inner(_on_the_wire(body), options), self._asynchronous)
         if not self._streams:
             watcher.see_reply(_read(result))
+            _hand_over(watcher.receipt, result)
             return Sent(result)
         tap = Tap(result, lambda chunk: [_read(chunk)], watcher, self._asynchronous)
+        tap.on_chunk = functools.partial(_hand_over, watcher.receipt)
         yield from tap.read_ahead()
         if tap.failure:
             watcher.see_event({"error": tap.failure})

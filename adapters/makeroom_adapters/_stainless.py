@@ -12,11 +12,13 @@ import orjson
 from makeroom._base.json import Json, field
 from makeroom._base.sdks import Sdk
 from makeroom._base.steps import Invoke, Steps, arun, run
+from makeroom._events.receipts import Receipt
 from makeroom._formats import CHAT, Format
 from makeroom._models.connection import PURPOSE_HEADER, Connection, Exchange, ReplyWatcher, Sent
 from makeroom._overflow.classify import classify
 from makeroom_adapters._base import Options, seconds_of, with_seconds
 from makeroom_adapters._client_pair import ClientPairAdapter
+from makeroom_adapters._final_replies import follow_final_replies
 from makeroom_adapters._tap import Tap, read_whole
 from makeroom_adapters._threads import is_threaded_runner, leave_thread_on_overflow
 from makeroom_adapters._wire import decoder_for
@@ -28,13 +30,17 @@ _PER_CALL_HEADERS = ("x-stainless-", "idempotency-key")
 class _Handled:
     """The reply parser of a request that has been intercepted, or is our own. Its type is the mark."""
 
-    def __init__(self, parser: Any = None) -> None:
+    def __init__(self, parser: Any = None, receipt: Receipt | None = None) -> None:
         self._parser = parser
+        self._receipt = receipt
 
     def __call__(self, reply: Any) -> Any:
         # The `parse` helpers trip over a reply that holds only an error.
         error = field(reply, "error") if self._parser else None
-        return self._parser(reply) if self._parser and not (error and classify(error)) else reply
+        parsed = self._parser(reply) if self._parser and not (error and classify(error)) else reply
+        if self._receipt:  # A raw response is parsed after the call has returned.
+            self._receipt.attach(parsed)
+        return parsed
 
 
 class StainlessAdapter(ClientPairAdapter):
@@ -143,7 +149,7 @@ class _Exchange(_Connection, Exchange):
         self, body: Json, headers: Mapping[str, str], watcher: ReplyWatcher, timeout: float | None = None
     ) -> Steps[Sent]:
         options = copy.copy(self._original)
-        changes: Json = {"post_parser": _Handled(options.post_parser)}
+        changes: Json = {"post_parser": _Handled(options.post_parser, watcher.receipt)}
         if body is not self.body:
             extra = options.extra_json and {name: body[name] for name in options.extra_json if name in body}
             changes |= {"json_data": body, "extra_json": extra}
@@ -171,6 +177,7 @@ class _Exchange(_Connection, Exchange):
             with contextlib.suppress(orjson.JSONDecodeError):
                 watcher.see_reply(orjson.loads(content))
             return
+        follow_final_replies(self._module)
         prefix = "a" if self._asynchronous else ""
         tap = Tap(
             getattr(response, f"{prefix}iter_bytes")(), decoder_for(response, watcher), watcher, self._asynchronous

@@ -1,11 +1,13 @@
 """Reads a stream ahead as far as its first content, then hands it on unchanged while a watcher follows it."""
 
+import weakref
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from typing import Any
 
 from makeroom._base.json import Json
 from makeroom._base.steps import Invoke, Steps, arun, run
+from makeroom._events.receipts import pass_on
 from makeroom._formats import Format
 from makeroom._models.connection import ReplyWatcher
 
@@ -24,6 +26,8 @@ class Tap:
         self._decode = decode
         self._watcher = watcher
         self._asynchronous = asynchronous
+        self.on_chunk: Callable[[Any], None] = watcher.receipt.attach
+        """Sees each chunk as it is handed on."""
         self._held: deque[Any] = deque()
         self.failure: Exception | None = None
         """An error met while reading ahead. It is raised where the caller would have met it."""
@@ -48,6 +52,7 @@ class Tap:
             raise self.failure
         chunk = self._held.popleft() if self._held else (yield from self._read())
         yield from self._watcher.settle()
+        self.on_chunk(chunk)
         return chunk
 
     def replay(self) -> Any:
@@ -78,16 +83,28 @@ class Tap:
 
 def lazy_stream(steps: Steps[Any]) -> Iterator[Any]:
     """The stream that `steps` return. Like the generator that it stands for, it sends nothing until it is read."""
-    yield from run(steps)
+
+    def relay() -> Iterator[Any]:
+        parts = run(steps)
+        pass_on(parts, itself())
+        yield from parts
+
+    itself = weakref.ref(stream := relay())
+    return stream
 
 
-async def lazy_astream(steps: Steps[Any]) -> AsyncIterator[Any]:
-    parts = await arun(steps)
-    try:
-        async for part in parts:
-            yield part
-    finally:
-        await parts.aclose()
+def lazy_astream(steps: Steps[Any]) -> AsyncIterator[Any]:
+    async def relay() -> AsyncIterator[Any]:
+        parts = await arun(steps)
+        pass_on(parts, itself())
+        try:
+            async for part in parts:
+                yield part
+        finally:
+            await parts.aclose()
+
+    itself = weakref.ref(stream := relay())
+    return stream
 
 
 def read_whole(form: Format, stream: Any, asynchronous: bool = False) -> Steps[Json]:

@@ -10,11 +10,14 @@ if TYPE_CHECKING:
         ContextOverflowError,
         HistoryError,
         MakeroomError,
+        ReportError,
         SettingsError,
         UnsupportedClientError,
     )
     from makeroom._events.compaction import Compaction
     from makeroom._events.events import Event, Status
+    from makeroom._events.receipts import report
+    from makeroom._events.report import Report
     from makeroom._overflow.classify import Overflow, classify, register_signature
     from makeroom._settings.settings import MemoryFlush, Pruning, Settings
     from makeroom._summary.providers import SummaryRequest, register_compaction_provider
@@ -27,11 +30,14 @@ _HOMES = {
         "ContextOverflowError",
         "HistoryError",
         "MakeroomError",
+        "ReportError",
         "SettingsError",
         "UnsupportedClientError",
     ),
     "_events.events": ("Event", "Status"),
     "_events.compaction": ("Compaction",),
+    "_events.receipts": ("report",),
+    "_events.report": ("Report",),
     "_api.manual": ("acompact", "compact", "prune"),
     "_settings.settings": ("MemoryFlush", "Pruning", "Settings"),
     "_api.wrapping": ("install", "status", "uninstall", "wrap"),
@@ -48,6 +54,8 @@ __all__ = [
     "MemoryFlush",
     "Overflow",
     "Pruning",
+    "Report",
+    "ReportError",
     "Session",
     "Settings",
     "SettingsError",
@@ -62,6 +70,7 @@ __all__ = [
     "prune",
     "register_compaction_provider",
     "register_signature",
+    "report",
     "session",
     "status",
     "uninstall",

@@ -128,7 +128,8 @@ def test_demo_needs_only_one_sdk_and_no_socket(sdk):
     assert _story.REFERENCE not in before
     assert f"Your booking reference is {_story.REFERENCE}" in after
     assert "dropped   messages 2-" in after
-    assert after.count("✓") == 2
+    assert after.count("✓") == 3
+    assert f"✓ recall  {_story.FACT}" in after
     assert len(result.out.splitlines()) <= 30
 
 
@@ -141,12 +142,12 @@ def test_demo_without_an_sdk_says_what_to_install():
 
 
 def test_demo_fails_when_the_request_lacks_what_it_claims(shell, monkeypatch):
-    settings = _demo.Settings(identifier_policy="off")
+    settings = _demo.Settings(recall=False)
     monkeypatch.setattr(_demo, "Settings", lambda: settings)
     result = shell("demo")
     assert result.status == 1
-    assert "✗ id" in result.out
-    assert "lacks the first turn's id" in result.err
+    assert "✗ recall" in result.out
+    assert "lacks what the demo should show: recall" in result.err
 
 
 @providers

@@ -9,10 +9,11 @@ from test_cli import HOSTILE, is_inert, open_shell, providers, run_without
 
 import makeroom
 from makeroom._stores import open_store
+from makeroom._stores.records import key_prefix
 from makeroom.cli import _chat, _keyboard, _story
 from makeroom.cli._chart import draw
 from makeroom.sessions import CallRecord, CompactionRecord, read_session
-from makeroom.sessions._deleting import record_prefix
+from makeroom.sessions._folder import folder_name
 from makeroom.testing import Failure, Provider
 from workloads import FORMATS, ask, connect, parallel_calls
 
@@ -219,10 +220,10 @@ def test_the_chart_fits_and_loses_no_peak_or_mark(calls):
 
 def test_delete(shell, tmp_path):
     url = f"sqlite:///{tmp_path}/store.db"
-    open_store(url).put(record_prefix(KEY) + "summary", b"text", 3_600)
+    open_store(url).put(key_prefix(folder_name(KEY)) + "summary", b"text", 3_600)
     chat(shell, OPENING)
     assert "--store" in shell("sessions", "delete", KEY).out
     assert shell.json("sessions", "list") == []
     assert "no session" in shell("sessions", "delete", KEY).err
     assert shell.json("sessions", "delete", KEY, "--store", url) == {"key": KEY, "transcript": False, "store": True}
-    assert open_store(url).get([record_prefix(KEY) + "summary"]) == [None]
+    assert open_store(url).get([key_prefix(folder_name(KEY)) + "summary"]) == [None]

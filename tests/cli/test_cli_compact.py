@@ -145,8 +145,8 @@ def test_focus_needs_a_model(shell):
 
 
 def test_a_config_file_shapes_the_result_but_sends_nothing(shell):
-    Path("own.toml").write_text('carry_rules = false\nsummary_client = "ollama"\nsummary_model = "tiny"\n')
-    assert shell.json("compact", "story.json", "--config", "own.toml")["rules"] == []
+    Path("own.toml").write_text('identifier_policy = "off"\nsummary_client = "ollama"\nsummary_model = "tiny"\n')
+    assert shell.json("compact", "story.json", "--config", "own.toml")["identifiers"] == []
     assert not shell.provider.requests + shell.provider.probes
     Path("own.toml").write_text("cary_rules = false\n")
     assert "own.toml: cary_rules: no such setting" in shell("compact", "story.json", "--config", "own.toml").err

@@ -29,8 +29,9 @@ def test_the_example_runs_and_shows_html(execute):
     notebook = nbformat.read(EXAMPLE, as_version=4)
     assert not any(cell.get("outputs") for cell in notebook.cells)
     outputs = [output for cell in execute(notebook).cells for output in cell.get("outputs", [])]
-    assert [output.output_type for output in outputs] == ["execute_result"] * 3
-    status, compaction = (output.data["text/html"] for output in outputs[:2])
+    assert [output.output_type for output in outputs] == ["execute_result"] * 4
+    status, report, compaction = (output.data["text/html"] for output in outputs[:3])
+    assert "florist next door" in report.partition("Recalled")[2]
     assert "4,000" in status
     assert all(text in compaction for text in ("ORD-7731-XK", "Never contact me by phone", "chasing a late order"))
 

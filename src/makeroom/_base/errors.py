@@ -19,3 +19,7 @@ class UnsupportedClientError(MakeroomError, TypeError):
 
 class HistoryError(MakeroomError, ValueError):
     """What was given as a message list is not one."""
+
+
+class ReportError(MakeroomError, ValueError):
+    """The object is not a reply or a stream whose request makeroom knows."""

@@ -32,17 +32,13 @@ class Event:
     model: str = ""
     session: str | None = None
     tokens_before: int | None = None
+    """For a compaction, the caller's whole list."""
     tokens_after: int | None = None
     seconds: float | None = None
     tokens_spent: int = 0
     """Input and output of a request of makeroom's own."""
-
-    @property
-    def tokens_saved(self) -> int:
-        """What a prune, compaction or squeeze took out of the request."""
-        if self.kind not in ("prune", "compaction", "squeeze"):
-            return 0
-        return max((self.tokens_before or 0) - (self.tokens_after or 0), 0)
+    tokens_saved: int = 0
+    """What a prune, compaction or squeeze took out of the request, less what earlier ones had taken out."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +56,7 @@ class Status:
     """Input and output of summary and memory-flush requests."""
 
     _latest: ClassVar["Compaction | None"] = None
-    """For notebooks. It holds text, so it is no field: `repr` and `asdict` stay safe to log."""
+    """The latest compaction, for notebooks. It holds text, so it is no field: `repr` stays safe to log."""
 
     def _showing(self, latest: "Compaction | None") -> Self:
         object.__setattr__(self, "_latest", latest)

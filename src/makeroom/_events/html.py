@@ -1,4 +1,4 @@
-"""`Compaction` and `Status` as HTML, for notebooks.
+"""`Compaction`, `Report` and `Status` as HTML, for notebooks.
 
 Styles are inline and text takes the page's colour, since viewers strip style sheets and differ in how they mark a
 dark theme.
@@ -9,6 +9,7 @@ from html import escape
 
 from makeroom._events.compaction import Compaction
 from makeroom._events.events import Status
+from makeroom._events.report import Report
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 _COLOURS = {
@@ -43,11 +44,33 @@ def status_html(status: Status, latest: Compaction | None) -> str:
 
 def compaction_html(compaction: Compaction) -> str:
     count = len(compaction.dropped)
-    replaced = f"{count:,} message{'' if count == 1 else 's'} summarised" if count else "no message dropped"
+    replaced = f"{_counted(count, 'message')} summarised" if count else "no message dropped"
     return _card(f"{_headline(compaction)}; {replaced}", *_details(compaction))
 
 
-def _details(compaction: Compaction) -> tuple[str, ...]:
+def report_html(report: Report) -> str:
+    done = [
+        f"{_counted(len(things), noun)} {verb}"
+        for things, noun, verb in (
+            (report.dropped, "message", "summarised"),
+            (report.pruned, "message", "pruned"),
+            (report.recalled, "passage", "recalled"),
+        )
+        if things
+    ]
+    title = ("Digest" if report.summary_by == "digest" else "Summary by a model") + ", reused" * report.summary_reused
+    return _card(
+        f"{_headline(report)}; {', '.join(done) or 'nothing left out'}",
+        *_details(report, title),
+        _section("Recalled", "".join(map(_text, report.recalled))),
+    )
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _details(compaction: Compaction, summary_title: str = "Summary") -> tuple[str, ...]:
     before, after = compaction.kinds_before, compaction.kinds_after
     scale = max(compaction.window or 0, sum(before.values()), sum(after.values()), 1)
     keys = [_key(kind, before.get(kind, 0), after.get(kind, 0)) for kind in _COLOURS]
@@ -55,7 +78,7 @@ def _details(compaction: Compaction) -> tuple[str, ...]:
         _bar("Before", before, compaction.tokens_before, compaction.window, scale),
         _bar("After", after, compaction.tokens_after, compaction.window, scale),
         _line([*keys, _LIMIT_KEY if compaction.window else ""], gap="1.2em"),
-        _section("Summary", _text(compaction.summary)),
+        _section(summary_title, _text(compaction.summary)),
         _section("Rules carried", "".join(map(_text, compaction.rules))),
         _section("Identifiers carried", _line(map(_chip, compaction.identifiers), gap=".4em")),
     )

@@ -3,15 +3,17 @@
 import inspect
 import logging
 import sys
+import textwrap
 import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 from makeroom._base.steps import detach
 from makeroom._events import telemetry
 from makeroom._events.events import Event, EventKind, Status
+from makeroom._events.stacks import is_expected, stack_of
 from makeroom._settings.settings import Settings
 
 if TYPE_CHECKING:
@@ -54,21 +56,32 @@ class Reporter:
         self._session = session
 
     def emit(self, kind: EventKind, reason: str = "", **figures: Any) -> None:
-        event = Event(kind, reason, figures.pop("model", self._model), self._session, **figures)
+        self._send(Event(kind, reason, figures.pop("model", self._model), self._session, **figures))
+
+    def _send(self, event: Event, stack: str = "") -> None:
+        """Hand an event to all who listen. `stack` goes only to the log."""
         for tally in self._tallies:
             tally.add(event)
-        log.log(logging.WARNING if kind in _WARNINGS else logging.INFO, "%s (%s)", _title(event), _details(event))
+        level = logging.WARNING if event.kind in _WARNINGS else logging.INFO
+        log.log(level, "%s (%s)%s", _title(event), _details(event), stack)
         _call_safely(telemetry.record, event, "OpenTelemetry")
         if self._settings.on_event:
             _call_safely(self._settings.on_event, event, "on_event")
         self._notify(event)
+
+    def emit_edit(self, kind: EventKind, reason: str, before: float, after: float, **figures: Any) -> None:
+        """Report an edit that took a request from `before` to `after` tokens."""
+        before, after = round(before), round(after)
+        sizes = {"tokens_before": before, "tokens_after": after, "tokens_saved": max(before - after, 0)}
+        self.emit(kind, reason, **sizes | figures)
 
     def keep(self, compaction: "Compaction") -> None:
         for tally in self._tallies:
             tally.latest = compaction
 
     def failure(self, doing: str, error: BaseException) -> None:
-        self.emit("error", f"{doing}: {describe(error)}")
+        event = Event("error", f"{doing}: {describe(error)}", self._model, self._session)
+        self._send(event, "" if is_expected(error) else stack_of(error))
 
     def guard(self, doing: str) -> "Guard":
         """A context in which an error is reported instead of raised."""
@@ -124,6 +137,23 @@ def _print(notice: str) -> None:
 def _call_safely(function: Callable[[Any], Any], argument: Any, name: str) -> None:
     try:
         if inspect.isawaitable(result := function(argument)):
-            detach(result)
-    except Exception:
-        log.warning("%s failed", name, exc_info=True)
+            detach(_await_safely(result, name))
+    except Exception as error:
+        log.warning("%s failed%s", name, stack_of(error))
+
+
+async def _await_safely(result: Awaitable[Any], name: str) -> None:
+    try:
+        await result
+    except Exception as error:
+        log.warning("%s failed%s", name, stack_of(error))
+
+
+def _name_makeroom(record: logging.LogRecord) -> bool:
+    """Start each line with our name where logging is not set up, since Python then prints the message alone."""
+    if not log.hasHandlers():
+        record.msg, record.args = textwrap.indent(record.getMessage(), "makeroom: "), ()
+    return True
+
+
+log.addFilter(_name_makeroom)

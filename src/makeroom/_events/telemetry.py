@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from makeroom._events.events import Event
 
+_NANOSECONDS = 1e9
+
 
 class _Instruments(NamedTuple):
     tracer: Any
@@ -32,7 +34,7 @@ def _instruments() -> _Instruments | None:
 
 
 def record(event: Event) -> None:
-    """The session key is left out, since it often names a person."""
+    """Record an event's span and metrics. The session key is left out, since it often names a person."""
     tools = _instruments()
     if tools is not None and event.kind != "compaction_start":
         labels = {"makeroom.kind": event.kind, "makeroom.reason": event.reason, "gen_ai.request.model": event.model}
@@ -44,7 +46,7 @@ def record(event: Event) -> None:
 def _trace(tools: _Instruments, event: Event, labels: dict[str, str]) -> None:
     names = ("tokens_before", "tokens_after", "tokens_spent")
     figures = {f"makeroom.{name}": value for name in names if (value := getattr(event, name))}
-    start = time.time_ns() - int((event.seconds or 0) * 1e9)
+    start = time.time_ns() - int((event.seconds or 0) * _NANOSECONDS)
     tools.tracer.start_span(f"makeroom.{event.kind}", attributes=labels | figures, start_time=start).end()
 
 

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from makeroom._base.json import Json
 from makeroom._base.steps import Effect, Steps
+from makeroom._events.receipts import Receipt
 from makeroom._formats import Format
 
 PURPOSE_HEADER = "x-makeroom-purpose"
@@ -41,6 +42,8 @@ class ReplyWatcher(Protocol):
 
     opening: bool
     """Nothing has come that a retry would duplicate, so a stream is still read ahead."""
+    receipt: Receipt
+    """The pipeline attaches it to the result. An adapter does so for what else the caller may take for the reply."""
 
     @property
     def wants_all(self) -> bool:

@@ -8,7 +8,7 @@ from makeroom._history.plan import Plan, render
 from makeroom._pipeline.budget import Budget
 from makeroom._pipeline.draft import RequestDraft
 from makeroom._pipeline.editor import Editor
-from makeroom._pipeline.outcome import outcome
+from makeroom._pipeline.outcome import dropped_by, outcome
 from makeroom._pipeline.records import ANY_MODEL
 from makeroom._pipeline.stages.compact import Compact
 from makeroom._pipeline.summaries import Delivery, Order
@@ -45,10 +45,8 @@ def compact_by_hand(editor: Editor, focus: str | None, keep: int | None, *, in_s
             if own:
                 yield from editor.save(ANY_MODEL)
     draft = editor.draft.following(editor.draft.plan.replace(recalled={}))
-    stays = set(draft.plan.visible(history))
-    dropped = [item for index, item in enumerate(history.items[: draft.plan.cut]) if index not in stays]
-    done = outcome(draft, Plan(), draft.counter.request(history.head + history.items), editor.endpoint.limit)
-    return replace(done, messages=render(history, draft.plan, one_frame=True), dropped=dropped)
+    messages = render(history, draft.plan, one_frame=True)
+    return replace(outcome(draft, editor.endpoint.limit), messages=messages, dropped=dropped_by(draft))
 
 
 def _plan(editor: Editor, stage: Compact, order: Order) -> Steps[Plan]:

@@ -24,7 +24,8 @@ def call(engine: Engine, exchange: Exchange, items: list[Json], recorder: Record
     endpoint = engine.endpoint(exchange, as_text(exchange.body.get("model")), exchange.body, exchange.betas)
     deadline = Deadline(exchange.timeout)
     try:
-        editor = Editor(engine, endpoint, items, recorder, deadline)
+        # A copy, since the reply's receipt keeps it and the caller goes on appending.
+        editor = Editor(engine, endpoint, list(items), recorder, deadline)
     except (AttributeError, TypeError):  # Not a list of messages: the server will say what is wrong with it.
         editor, recorder = Editor(engine, endpoint, [], None, deadline), None
     return _Call(engine, exchange, editor, recorder, deadline).run()
@@ -73,6 +74,7 @@ class _Call:
                 continue
             elif self._recovery:
                 self._recovery.explain_inside(sent)
+            watcher.receipt.attach(sent.result)
             return sent.result
 
     def _send(self, watcher: Watcher) -> Steps[Sent]:
@@ -96,6 +98,7 @@ class _Call:
             editor.reporter,
             self._on_usage,
             self._on_window_stop,
+            receipt=editor.receipt(),
             keep_reply=self._recorder is not None,
             trust_opening=editor.endpoint.counts_at_once,
         )

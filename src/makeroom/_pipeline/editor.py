@@ -6,6 +6,7 @@ from makeroom._base.json import Json
 from makeroom._base.steps import Steps, compute
 from makeroom._base.tasks import Deadline, Task
 from makeroom._events.events import EventKind
+from makeroom._events.receipts import Receipt
 from makeroom._events.reporter import Reporter
 from makeroom._extract.redactor import Redactor
 from makeroom._history.history import History
@@ -17,7 +18,7 @@ from makeroom._pipeline.draft import RequestDraft
 from makeroom._pipeline.engine import Engine
 from makeroom._pipeline.flush import Flusher
 from makeroom._pipeline.landmarks import Landmarks
-from makeroom._pipeline.outcome import outcome
+from makeroom._pipeline.outcome import outcome, receipt_for, whole_size
 from makeroom._pipeline.pruning.pruner import Pruner, find_pinned
 from makeroom._pipeline.recorder import Compacted, Recorder, Turn
 from makeroom._pipeline.records import HistoryRecords
@@ -80,6 +81,10 @@ class Editor:
     def turn(self) -> Turn:
         return Turn(self.draft, self.endpoint, self.records, self.reporter, self._compacted)
 
+    def receipt(self) -> Receipt:
+        """What `report` needs to describe the draft, taken just before it is sent."""
+        return receipt_for(self.draft, self._stored, self.endpoint.limit)
+
     def budget(self, window: float, output: int = 0) -> Budget:
         fixed = self.draft.counter.request(self.draft.history.head)
         return Budget.of(self.settings, self.endpoint.model, window, fixed, output)
@@ -116,7 +121,7 @@ class Editor:
             return False
         self.edit(plan)
         if not self._unreported:
-            self.reporter.emit(kind, reason, tokens_before=round(before.tokens), tokens_after=round(self.draft.tokens))
+            self.reporter.emit_edit(kind, reason, before.tokens, self.draft.tokens)
         elif kind != "prune":  # The compaction's figures include it.
             self.reporter.emit(kind, reason)
         return True
@@ -205,7 +210,7 @@ class Editor:
             return
         (earlier, stage, reason), self._unreported = self._unreported, None
         assert stage.delivery
-        done = outcome(self.draft, earlier.plan, earlier.tokens, self.endpoint.limit)
+        done = outcome(self.draft, self.endpoint.limit)
         self.reporter.keep(done)
         self._compacted = Compacted(stage.delivery.summary.state, done.tokens_before, done.tokens_after)
         if stage.rules_left_out:
@@ -214,13 +219,14 @@ class Editor:
                 f"{stage.rules_left_out} of {len(self._compacted.state.rules)} did not fit their budget",
             )
         if (seconds := stage.delivery.seconds) is not None:
-            figures = {"tokens_before": done.tokens_before, "tokens_after": done.tokens_after, "seconds": seconds}
-            self.reporter.emit("compaction", reason, **figures)
+            figures = {"tokens_before": done.tokens_before, "seconds": seconds}
+            self.reporter.emit_edit("compaction", reason, earlier.tokens, done.tokens_after, **figures)
 
     def finish(self) -> Steps[None]:
         """End a round of edits."""
         if self._unreported:
             yield from compute(lambda: self.draft.counter.read(self.draft.messages))
+            yield from compute(lambda: whole_size(self.draft))
             self.report_compaction()
 
     def save(self, scope: str | None = None) -> Steps[None]:

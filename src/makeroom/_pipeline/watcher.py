@@ -5,6 +5,7 @@ from typing import Any
 
 from makeroom._base.json import Json, plain
 from makeroom._base.steps import Steps
+from makeroom._events.receipts import Receipt
 from makeroom._events.reporter import Reporter
 from makeroom._formats import Format
 from makeroom._formats.base import WINDOW_STOP
@@ -20,6 +21,7 @@ class Watcher:
         on_usage: Callable[[int], None],
         on_window_stop: Callable[[int, int], None],
         *,
+        receipt: Receipt,
         keep_reply: bool,
         trust_opening: bool = True,
     ) -> None:
@@ -35,6 +37,7 @@ class Watcher:
         self._events: list[Json] = []
         self._reply: Any = None
         self._ended = False
+        self.receipt = receipt
         self.opening = True
         """Nothing has come that a retry would duplicate."""
         self.error: Any = None

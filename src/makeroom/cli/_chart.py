@@ -11,7 +11,7 @@ _WIDEST_CALL = 3
 
 
 def draw(timeline: Sequence[CallRecord | CompactionRecord], width: int) -> list[str]:
-    """Where calls outnumber columns, a column shows the largest of its calls. ▲ marks the call after a compaction."""
+    """The chart's lines. A column shows the largest of its calls, and ▲ marks the call after a compaction."""
     sizes = [record.tokens for record in timeline if isinstance(record, CallRecord)]
     top = max(*sizes, 1)
     margin = len(f"{top:,}")

@@ -56,7 +56,7 @@ def _check_format(model: Model, key: str, saved: str | None) -> None:
 
 
 def _forgiving(chat: "_Chat", line: str) -> None:
-    """At a terminal the user can mend the cause and try again. A script is stopped instead."""
+    """Handle a line and only show an error, since at a terminal the user can mend the cause and try again."""
     try:
         chat.hear(line)
     except MakeroomError as error:
@@ -102,7 +102,7 @@ class _Chat:
                 say()
 
     def _answered(self) -> list[Json]:
-        """A request whose reply was stopped stays, since it may carry the summary. Roles must still alternate."""
+        """The conversation, with a stand-in for a stopped reply. Its request stays, as it may carry the summary."""
         said = self._conversation()
         if said and said[-1].get("role") == "user":
             said.append(self._model.format.message("assistant", f"{''.join(self._pieces)} {_CUT_SHORT}".lstrip()))

@@ -55,9 +55,10 @@ def _for_real(model: Model, messages: list[Json]) -> None:
 
 
 def _scripted_reply(request: Request) -> str:
-    """Knows only what is left of the request, as a model would."""
-    seen = _story.REFERENCE in request.text and request.seen_tokens == request.tokens
-    return f"Your booking reference is {_story.REFERENCE}." if seen else "I cannot find a booking reference."
+    """Answer from what is left of the request, as a model would."""
+    seen = request.text if request.seen_tokens == request.tokens else ""
+    place = _story.FACT if _story.FACT in seen else "I do not know where to leave luggage."
+    return f"{place} Your booking reference is {_story.REFERENCE if _story.REFERENCE in seen else 'not here'}."
 
 
 def _plain(model: Model, messages: list[Json]) -> None:

@@ -32,6 +32,8 @@ def show_events(events: Sequence[Event]) -> None:
             row("overflow", "the server refused the first try, and makeroom learned the window from that")
         elif event.kind == "compaction":
             row("compacted", f"{event.tokens_before:,} → {event.tokens_after:,} tokens")
+        elif event.kind == "recall":
+            row("recalled", "dropped text that matches the question is quoted, word for word")
     if spent := [event.tokens_spent for event in events if event.kind == "summary_request"]:
         row("cost", f"{counted(len(spent), 'summary request')}, {sum(spent):,} tokens, paid once")
 
@@ -50,12 +52,12 @@ def show_request(messages: list[Json], body: Json) -> None:
 
 
 def check_carried(body: Json) -> None:
-    heading("Carried from the first turn by code, and found in that request")
-    text, wanted = "\n".join(_texts(body)), {"id": _story.REFERENCE, "rule": _story.RULE}
+    heading("From the dropped messages, and found in that request")
+    text, wanted = "\n".join(_texts(body)), {"id": _story.REFERENCE, "rule": _story.RULE, "recall": _story.FACT}
     for name, value in wanted.items():
         row(f"{'✓' if value in text else '✗'} {name}", value, "green" if value in text else "red")
     if lost := [name for name, value in wanted.items() if value not in text]:
-        raise CommandError(f"the request lacks the first turn's {' and '.join(lost)}")
+        raise CommandError(f"the request lacks what the demo should show: {', '.join(lost)}")
 
 
 def _texts(body: Json) -> list[str]:

@@ -1,4 +1,4 @@
-"""The demo's conversation. Its last question can be answered only from its first turn."""
+"""The demo's conversation. Its last question can be answered only from its first two turns."""
 
 from itertools import product
 
@@ -6,6 +6,8 @@ from makeroom._base.json import Json
 
 REFERENCE = "HX-48213-KQ"
 RULE = "Never book anything without asking me first."
+FACT = "Suitcases can be left with the florist next door."
+"""It holds no identifier and is not the user's, so only recall can bring it back."""
 
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
 _DISTRICTS = ("Alfama", "Belém", "Chiado", "Graça", "Estrela", "Baixa", "Alcântara")
@@ -31,9 +33,11 @@ def conversation() -> list[Json]:
         ("system", "You are a travel assistant. Answer briefly."),
         ("user", f"Help me plan our team's week in Lisbon. {RULE}"),
         ("assistant", f"Gladly. I found your hotel booking: its reference is {REFERENCE}."),
+        ("user", "What if the rooms are not ready?"),
+        ("assistant", FACT),
     ]
     for number, (day, (topic, plan)) in enumerate(product(_DAYS, _PLANS.items())):
         answer = f"{plan.format(place=_DISTRICTS[number % len(_DISTRICTS)])} {_TRAVEL.format(day=day)}"
         said += [("user", f"What do you suggest for {topic} on {day}?"), ("assistant", answer)]
-    said.append(("user", "We have arrived. What is the reference of my hotel booking?"))
+    said.append(("user", "Where can we leave our suitcases, and what is my booking reference?"))
     return [{"role": role, "content": text} for role, text in said]

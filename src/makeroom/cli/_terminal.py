@@ -1,4 +1,4 @@
-"""All output goes through here, so that no user's or model's text can act on the terminal."""
+"""Writes all output, escaped so that no user's or model's text can act on the terminal."""
 
 import json
 import os
@@ -14,7 +14,7 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud8
 
 
 def safe(text: str) -> str:
-    """Works character by character, so a sequence that is split across a stream's chunks is caught too."""
+    """Escape control characters one by one, which also catches a sequence that is split across chunks."""
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r", ""))
 
 
@@ -33,7 +33,7 @@ def say(text: str = "", style: Style = "", *, end: str = "\n") -> None:
 
 
 def note(text: str) -> None:
-    """What is said about the work goes to standard error, to keep the result clean for a pipe."""
+    """Write a remark about the work to standard error, which keeps the result clean for a pipe."""
     _write(sys.stderr, text, "dim", "\n")
 
 

@@ -210,7 +210,8 @@ class SessionRecorder:
 
     def _accept(self, turn: Turn, placement: Placement, carried: SummaryState | None, manual: bool) -> None:
         journal, id = self._journal, compaction_id(placement, turn)
-        tokens = None if manual else round(turn.draft.counter.read(turn.draft.messages))
+        measured = None if manual else round(turn.draft.counter.read(turn.draft.messages))
+        tokens = turn.compacted.tokens_after if turn.compacted and not manual else measured
         position = Position(type="position" if manual else "call", head=placement.head, compaction=id, tokens=tokens)
         with journal.writing():
             if self._has_ended(placement):
