@@ -124,7 +124,8 @@ def test_a_reused_digest_is_named():
 
 def test_every_figure_of_a_compaction_agrees(tmp_path):
     notices, history = [], [user("Hello."), assistant(FACT)]
-    bot = Bot(Provider(8_000), context_window=8_000, verbose=True, notify_user=notices.append, transcript_dir=tmp_path)
+    settings = {"context_window": 8_000, "keep_recent_tokens": 3_000, "transcript_dir": tmp_path}
+    bot = Bot(Provider(8_000), verbose=True, notify_user=notices.append, **settings)
     session = makeroom.session(bot.client, "one")
     for number in range(2):
         history += long_history(60)[:-1]
