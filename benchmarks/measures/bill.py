@@ -28,11 +28,12 @@ def run(options: Options) -> Iterator[Table]:
 def _compare(options: Options, title: str, chats: Sequence[Json]) -> Table:
     baseline = Contender(Trim.name, Trim)
     everyone = list(dict.fromkeys([*contenders(options, MAKEROOM, UNTOLD, DIGEST), baseline]))
-    short = in_parallel(
-        {each: [partial(pay, each, c["messages"], WINDOW, long_summaries=False) for c in chats] for each in everyone}
-    )
     long = in_parallel(
         {each: [partial(pay, each, c["messages"], WINDOW, c.get("questions", ())) for c in chats] for each in everyone}
+    )
+    summarising = [each for each in everyone if any(bill.summaries for bill in long[each])]
+    short = long | in_parallel(
+        {each: [partial(pay, each, c["messages"], WINDOW, long_summaries=False) for c in chats] for each in summarising}
     )
     input_only = {each: sum(bill.input_only for bill in bills) for each, bills in short.items()}
     in_full = {each: sum(bill.in_full for bill in bills) for each, bills in long.items()}

@@ -1,12 +1,13 @@
 """Does any way of calling buy the same summary again?"""
 
 import gc
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
+from random import Random
 
 import makeroom
-from benchmarks.contenders import MAKEROOM, QuickClient
-from benchmarks.free_provider import FreeProvider
+from benchmarks.contenders import MAKEROOM
 from benchmarks.options import Options
 from benchmarks.playing import reply_positions
 from benchmarks.table import Table, at_most
@@ -14,14 +15,15 @@ from benchmarks.timing import peak_megabytes
 from benchmarks.workers import in_new_process, in_parallel
 from makeroom._stores.memory import MemoryStore
 from makeroom.testing import Provider
-from workloads import History, ask, plain_chat
+from workloads import MODEL, History, Json, plain_chat
 from workloads.desk import replay
-from workloads.generated import say
+from workloads.generated import prose, say
 
-CONVERSATIONS, ROTATION_WINDOW = 20_000, 512
+CONVERSATIONS, ROTATION_TOKENS = 20_000, 512
 TURNS, WINDOW = 200, 8_192
 LAST_MESSAGES = 161
 _MOST_REPEATS = 3
+_LONG_REPLY = say("assistant", prose(Random(0), 330))
 
 
 def run(options: Options) -> Iterator[Table]:
@@ -47,20 +49,26 @@ def run(options: Options) -> Iterator[Table]:
 
 def _rotate() -> tuple[int, int, float, float]:
     """The summary requests of each visit, and the megabytes in the store and added to the process."""
-    requests = [0, 0]
-
-    def count(event: makeroom.Event) -> None:
-        requests[visit] += event.kind == "summary_request"
-
-    client = QuickClient(makeroom.wrap(FreeProvider().openai(), context_window=ROTATION_WINDOW, on_event=count))
-    before = peak_megabytes()
-    for visit in (0, 1):
+    kinds: Counter[str] = Counter()
+    chat = makeroom.wrap(_instant_model, compact_at=ROTATION_TOKENS, on_event=lambda event: kinds.update([event.kind]))
+    before, summaries = peak_megabytes(), []
+    for later in ([], [say("assistant", "You are welcome."), say("user", "And then?")]):
         for number in range(CONVERSATIONS):
-            history = plain_chat(4, seed=number)
-            history[1]["content"] += f" My order is AB{number:06}."
-            ask(client, "chat", history + visit * [say("assistant", "OK."), say("user", "And then?")])
+            chat(model=MODEL, messages=[*_support_chat(number), *later])
+        summaries.append(kinds.pop("summary_request", 0))
     stored = sum(store._bytes for store in gc.get_objects() if type(store) is MemoryStore)
-    return *requests, stored / 1e6, peak_megabytes() - before
+    return *summaries, stored / 1e6, peak_megabytes() - before
+
+
+def _instant_model(*, model: str, messages: History, **options: object) -> Json:
+    """A plain function, since an SDK would take most of the time."""
+    return {"choices": [{"message": say("assistant", "The user asked about an order."), "finish_reason": "stop"}]}
+
+
+def _support_chat(number: int) -> History:
+    """Every chat opens with the same system prompt, and is longer than `ROTATION_TOKENS`."""
+    asked = [say("system", "You track orders."), say("user", f"Where is order AB{number:06}?")]
+    return [*asked, _LONG_REPLY, say("user", "Go on."), _LONG_REPLY, say("user", "Thank you.")]
 
 
 def _summary_requests(as_sent: Callable[[History], History]) -> int:
