@@ -24,7 +24,9 @@ _OPTIONS = {"temperature": 0, "num_predict": 40}
 
 def run(options: Options) -> Iterator[Table]:
     chat = load_rows(options.data, "locomo")[0]
-    history, questions = chat["messages"], {position: chat["questions"][position] for position in SHORT_ANSWERS}
+    # Ollama cuts at the same message for questions of like length, so this order lets its prompt cache work.
+    by_length = sorted(SHORT_ANSWERS, key=lambda position: len(chat["questions"][position]["text"]))
+    history, questions = chat["messages"], {position: chat["questions"][position] for position in by_length}
     if not all(gives_answer(" ".join(each["evidence"]), position) for position, each in questions.items()):
         raise ValueError("The first LoCoMo chat does not have the questions that the short answers were written for.")
 
