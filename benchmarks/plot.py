@@ -27,11 +27,15 @@ def draw(table: Table, path: Path) -> None:
         else:
             colour, marker = next(styles)
             axes.plot(bills, evidence, label=name.replace("`", ""), color=colour, marker=marker, linewidth=1)
-    axes.set_title("BEAM 100K chats, compacted at 8k to 128k tokens", loc="left", fontweight="bold")
-    axes.set(xlabel="The bill, over that of sending the whole history", xlim=(0, None))
+    axes.set_title(
+        "BEAM 100K chats: makeroom compacts at 8k to 128k tokens, the peers at 8k and 32k",
+        loc="left",
+        fontweight="bold",
+    )
+    axes.set(xlabel="The bill, over that of sending the whole history")
     axes.set(ylabel="Questions whose evidence is in the request", ylim=(-0.03, 1.08))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="lower right", frameon=False)
+    axes.legend(loc="center right", frameon=False)
     with matplotlib.rc_context(_REPEATABLE):
         figure.savefig(path, metadata={"Date": None, "Creator": None} if path.suffix == ".svg" else None)

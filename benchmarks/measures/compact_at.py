@@ -16,13 +16,15 @@ from workloads.recorded import load_rows
 
 MODEL_WINDOW = 1_000_000
 SIZES = (8_000, 16_000, 32_000, 64_000, 128_000)
-PEER_SIZES = (8_000, 32_000, 128_000)
+PEER_SIZES = (8_000, 32_000)
+LEAST_QUESTIONS = 2
+"""A chat with fewer is not worth the time that it takes to play."""
 
 _WHOLE = Contender("The whole history", settings=(("auto", False),))
 
 
 def run(options: Options) -> Iterator[Table]:
-    chats = load_rows(options.data, "beam-100k")
+    chats = [chat for chat in load_rows(options.data, "beam-100k") if len(chat["questions"]) >= LEAST_QUESTIONS]
     runs = [(each, size) for each in contenders(options, MAKEROOM) for size in (PEER_SIZES if each.peer else SIZES)]
     bills = in_parallel({run: [partial(_pay, *run, chat) for chat in chats] for run in [(_WHOLE, MODEL_WINDOW), *runs]})
     whole = sum(bill.in_full for bill in bills.pop((_WHOLE, MODEL_WINDOW)))
