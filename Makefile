@@ -6,6 +6,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
+# Without cached bytecode, every run and every child process compiles its imports again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint test-live test-frameworks test-oldest bench bench-live
 # Two installs into one environment would race.
 .NOTPARALLEL:
@@ -19,6 +22,7 @@ test: $(VENV)/.dev
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 
 # In one process: each xdist worker would start servers of its own.
@@ -27,7 +31,8 @@ test-live: $(VENV)/.live
 	$(BIN)/python -m pytest -m live
 
 test-frameworks: $(VENV)-frameworks/.group
-	$(VENV)-frameworks/bin/python -m pytest -m frameworks tests/frameworks
+	$(VENV)-frameworks/bin/python -m pytest -n auto -m frameworks tests/frameworks/test_recipes.py \
+		tests/adapters/test_litellm.py tests/adapters/test_other_clients.py
 
 test-oldest: $(VENV)-oldest/.group
 	$(VENV)-oldest/bin/python -m pytest -n auto -m 'not live' tests/pipeline/test_wrap*.py tests/adapters \
@@ -65,9 +70,10 @@ $(VENV)/.bench: $(VENV)/.live
 	$(INSTALL) --group bench
 	@touch $@
 
-# A dependency group that limits the SDKs' versions gets an environment of its own.
+# A dependency group that limits the SDKs' versions gets an environment of its own. Its tests import little of it,
+# so nothing is compiled ahead.
 $(VENV)-%/.group: pyproject.toml
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check 'pip>=25.1'
-	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[all]' --group $*
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --no-compile --editable '.[all]' --group $*
 	@touch $@

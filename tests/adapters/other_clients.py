@@ -26,11 +26,18 @@ _GENERATED = {"groq": ("groq", "Groq"), "cerebras": ("cerebras.cloud.sdk", "Cere
 _GENERATED["sambanova"] = ("sambanova", "SambaNova")
 
 
+def each_kind(*kinds):
+    """Run a test for each kind of client. LiteLLM is slow to import, so its cases go with the frameworks."""
+    cases = [pytest.param(kind, marks=[pytest.mark.frameworks] if "litellm" in kind else []) for kind in kinds]
+    return pytest.mark.parametrize("kind", cases)
+
+
 @contextlib.contextmanager
 def litellm_at(url):
     """LiteLLM, offline and with `url` as its default Ollama. What it writes to the environment is undone."""
     with mock.patch.dict(os.environ, LITELLM_OFFLINE | {"OLLAMA_API_BASE": url}):
-        litellm = pytest.importorskip("litellm")
+        import litellm
+
         litellm.suppress_debug_info, litellm.telemetry = True, False
         yield litellm
 

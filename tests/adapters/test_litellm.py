@@ -11,6 +11,8 @@ from support import FRAME, both_loops, streams, user
 from tests.adapters.other_clients import KEY, Caller, litellm_at, litellm_options
 from tests.frameworks.loopback import WINDOW, assert_recovered, long_history
 
+pytestmark = pytest.mark.frameworks
+
 
 @pytest.fixture
 def provider():

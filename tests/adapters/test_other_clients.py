@@ -8,11 +8,11 @@ import pytest
 import makeroom
 from makeroom.testing import Provider
 from support import FRAME, assistant, both_loops, streams, user
-from tests.adapters.other_clients import KEY, KINDS, caller_of
+from tests.adapters.other_clients import KEY, KINDS, caller_of, each_kind
 from tests.frameworks.loopback import WINDOW, assert_recovered, calls, long_history, run_python
 from workloads import OVERSIZED, desk_history, run_desk, tools_for
 
-kinds = pytest.mark.parametrize("kind", KINDS)
+kinds = each_kind(*KINDS)
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def summaries(provider):
     return [request for request in provider.requests if request.purpose == "summary"]
 
 
-@pytest.mark.parametrize("kind", [*KINDS, "litellm openai", "cerebras", "sambanova"])
+@each_kind(*KINDS, "litellm openai", "cerebras", "sambanova")
 @both_loops
 @streams
 def test_an_overflow_is_recovered(provider, kind, asynchronous, stream):
@@ -44,7 +44,7 @@ def test_an_overflow_is_recovered(provider, kind, asynchronous, stream):
     assert list(makeroom.status(client).windows.values()) == [WINDOW]
 
 
-@pytest.mark.parametrize("kind", ["function", "groq", "gemini", "litellm anthropic", "litellm hosted_vllm"])
+@each_kind("function", "groq", "gemini", "litellm anthropic", "litellm hosted_vllm")
 @both_loops
 def test_an_overflow_inside_a_stream_is_recovered(provider, kind, asynchronous):
     provider.overflow_via = "inline"
@@ -131,7 +131,7 @@ def test_it_can_be_the_summary_client(provider, kind, asynchronous):
     assert "truncated" not in {request.outcome for request in summariser.requests}
 
 
-@pytest.mark.parametrize("kind", ["groq", "cerebras", "gemini", "litellm anthropic", "litellm openai"])
+@each_kind("groq", "cerebras", "gemini", "litellm anthropic", "litellm openai")
 @both_loops
 def test_install_covers_it_once(provider, kind, asynchronous):
     with caller_of(kind, provider, asynchronous) as caller:  # Made, or imported by name, before `install`.
@@ -141,7 +141,7 @@ def test_install_covers_it_once(provider, kind, asynchronous):
     assert (makeroom.status().compactions, makeroom.status().retries) == (1, 1)
 
 
-@pytest.mark.parametrize("kind", ["groq", "gemini", "litellm openai"])
+@each_kind("groq", "gemini", "litellm openai")
 def test_a_wrapped_one_keeps_its_settings_under_install(provider, caller):
     makeroom.install()
     client = makeroom.wrap(caller.client, auto=False)
