@@ -25,18 +25,17 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
-# In one process: each xdist worker would start servers of its own.
+# Each worker starts servers of its own, which use one core.
 test-live: $(VENV)/.live
 	$(BIN)/python -m scripts.setup_live --require-redis
-	$(BIN)/python -m pytest -m live
+	$(BIN)/python -m pytest -n 2 -m live
 
 test-frameworks: $(VENV)-frameworks/.group
-	$(VENV)-frameworks/bin/python -m pytest -n auto -m frameworks tests/frameworks/test_recipes.py \
-		tests/adapters/test_litellm.py tests/adapters/test_other_clients.py
+	$(VENV)-frameworks/bin/python -m pytest -n auto -m frameworks tests/frameworks tests/adapters
 
 test-oldest: $(VENV)-oldest/.group
-	$(VENV)-oldest/bin/python -m pytest -n auto -m 'not live' tests/pipeline/test_wrap*.py tests/adapters \
-		tests/frameworks/test_old_sdks.py
+	$(VENV)-oldest/bin/python -m pytest -n auto -m 'not live and not frameworks' \
+		tests/pipeline/test_wrap*.py tests/adapters tests/frameworks/test_old_sdks.py
 
 # With DATA=DIR, these two also rewrite the figures in docs/benchmarks.md.
 bench: $(VENV)/.bench

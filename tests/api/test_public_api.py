@@ -78,8 +78,3 @@ def test_importing_loads_no_sdk_or_extra(statement):
     loaded = python("-c", f"{statement}\nimport sys\nprint(*sys.modules)").split()
     extras = {"openai", "anthropic", "ollama", "tiktoken", "redis", "filelock", "json5", "opentelemetry"}
     assert extras.isdisjoint(loaded)
-
-
-def test_the_static_types():
-    pytest.importorskip("mypy")
-    python("-m", "mypy", "--strict", "tests/samples/typed_usage.py")

@@ -15,12 +15,18 @@ from workloads import ask, korean, plain_chat, text_of
 
 RULE = "Keep every price in euros."
 OPENING = f"My ticket number is TK-48213. {RULE} What can I do about a late parcel?"
+QUESTION_WORDS = 16
 SHORT = {
-    "chat": {"max_tokens": 12},
+    "chat": {"max_tokens": 6},
     "responses": {"max_output_tokens": 16},
-    "anthropic": {"max_tokens": 12},
-    "ollama": {"options": {"num_predict": 12}},
+    "anthropic": {"max_tokens": 6},
+    "ollama": {"options": {"num_predict": 6}},
 }
+
+
+def questions(turns):
+    """Short ones, since a real model takes its time over every token. Twenty turns still fill the window."""
+    return [user(" ".join(message["content"].split()[:QUESTION_WORDS])) for message in plain_chat(turns)[1::2]]
 
 
 def connect(server, format):
@@ -52,7 +58,7 @@ def chat(server, format, turns):
     """The last request. A request that extends the one before must also count as larger, or something was cut."""
     client, sent = connect(server, format)
     client, history, before = makeroom.wrap(client), [user(OPENING)], ([], 0)
-    for question in plain_chat(turns)[1::2]:
+    for question in questions(turns):
         reply = ask(client, format, history, model=server.model, **SHORT[format])
         messages, tokens = sent[-1].get("messages") or sent[-1]["input"], input_tokens(format, reply)
         assert tokens <= server.window
@@ -79,9 +85,9 @@ def test_30_turns_through_litellm_on_ollama(ollama_server):
 
     with litellm_at(ollama_server.url) as litellm:
         http = litellm.HTTPHandler(client=httpx.Client(event_hooks={"request": [record]}, timeout=120))
-        options = {"model": f"ollama_chat/{ollama_server.model}", "client": http, "max_tokens": 12}
+        options = {"model": f"ollama_chat/{ollama_server.model}", "client": http, "max_tokens": 6}
         completion, history, before = makeroom.wrap(litellm.completion), [user(OPENING)], ([], 0)
-        for question in plain_chat(30)[1::2]:
+        for question in questions(30):
             reply = completion(messages=history, **options)
             messages, tokens = sent[-1]["messages"], reply.usage.prompt_tokens
             assert sent[-1]["truncate"] is False
@@ -96,7 +102,7 @@ def test_30_turns_through_litellm_on_ollama(ollama_server):
 def test_a_ticket_and_a_rule_reach_turn_40_on_ollama(ollama_server):
     last = chat(ollama_server, "ollama", 40)
     assert "TK-48213" in last
-    assert f"- {RULE}" in last
+    assert RULE in last.partition("<user_words>")[2].partition("</user_words>")[0]
 
 
 @pytest.mark.parametrize("format", ["chat", "anthropic"])
