@@ -5,6 +5,7 @@ VENV ?= .venv
 
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PARALLEL := -n auto --dist worksteal
 
 # Without cached bytecode, every run and every child process compiles its imports again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -17,7 +18,7 @@ demo: $(VENV)/.cli
 	$(BIN)/makeroom demo
 
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest -n auto
+	$(BIN)/python -m pytest $(PARALLEL)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -28,13 +29,13 @@ lint: $(VENV)/.dev
 # Each worker starts servers of its own, which use one core.
 test-live: $(VENV)/.live
 	$(BIN)/python -m scripts.setup_live --require-redis
-	$(BIN)/python -m pytest -n 2 -m live
+	$(BIN)/python -m pytest -n 2 --dist worksteal -m live
 
 test-frameworks: $(VENV)-frameworks/.group
-	$(VENV)-frameworks/bin/python -m pytest -n auto -m frameworks tests/frameworks tests/adapters
+	$(VENV)-frameworks/bin/python -m pytest $(PARALLEL) -m frameworks tests/frameworks tests/adapters
 
 test-oldest: $(VENV)-oldest/.group
-	$(VENV)-oldest/bin/python -m pytest -n auto -m 'not live and not frameworks' \
+	$(VENV)-oldest/bin/python -m pytest $(PARALLEL) -m 'not live and not frameworks' \
 		tests/pipeline/test_wrap*.py tests/adapters tests/frameworks/test_old_sdks.py
 
 # With DATA=DIR, these two also rewrite the figures in docs/benchmarks.md.
