@@ -6,7 +6,6 @@ from typing import Any
 from makeroom._base.json import Json
 from makeroom._base.steps import Steps
 from makeroom._models.connection import Exchange
-from makeroom._pipeline.call import call
 from makeroom._pipeline.engine import Engine
 from makeroom._pipeline.recorder import Recorder, recorder_for
 from makeroom_adapters._scope import Scope
@@ -27,4 +26,6 @@ class Wrapping:
 
     def call(self, exchange: Exchange, items: list[Json]) -> Steps[Any]:
         """Hand an intercepted call to the pipeline."""
+        from makeroom._pipeline.call import call  # Nearly half of the library, which `wrap` itself does not need.
+
         return call(self.engine, exchange, items, self.recorder)

@@ -90,8 +90,8 @@ def test_growth_and_later_messages_change_nothing():
         grown.add(position, 0, passage)
         if position % 37 == 0:
             grown.search(query)
-    assert grown.search(query) == indexed(passages).search(query) != []
-    assert grown.search(query, before=150) == indexed(passages[:150]).search(query)
+    assert list(grown.search(query)) == list(indexed(passages).search(query)) != []
+    assert list(grown.search(query, before=150)) == list(indexed(passages[:150]).search(query))
 
 
 def test_every_process_ranks_alike():
@@ -101,7 +101,7 @@ from makeroom._recall import Index
 index = Index()
 for n in range(60):
     index.add(n, 0, Passage("user", f"a{n % 3} b{n % 5} c{n % 7}?"))
-print(index.search("a1 b2 c3 a2"))
+print(list(index.search("a1 b2 c3 a2")))
 """
     environments = ({**os.environ, "PYTHONHASHSEED": seed} for seed in "12")
     first, second = (subprocess.check_output([sys.executable, "-c", program], env=env) for env in environments)
@@ -111,7 +111,7 @@ print(index.search("a1 b2 c3 a2"))
 
 @pytest.mark.parametrize("query", ["", '"', "NEAR(", "x* OR", "\0", "\ud800", "\\ud800", "\u0301", "_-_"])
 def test_no_query_is_syntax(query):
-    assert indexed(FILLER).search(query) == Index().search(query) == []
+    assert list(indexed(FILLER).search(query)) == list(Index().search(query)) == []
 
 
 @pytest.mark.parametrize("kind", ["prose", "word", "base64"])

@@ -35,6 +35,7 @@ _RARE_SHARE = 0.03
 _FEW_USES = 3
 _MANY_USES = 60
 _MOST_SEQUELS = 2
+_MOST_REMARKS = 2_000  # More than a pool can hold. Of older messages, only instructions and their sequels count.
 _SHARED_WITH_RULE = 0.15
 _SHARED_WITH_REMARK = 0.3
 
@@ -83,7 +84,7 @@ class Quotes:
         if self._take_all(budget):
             return
         offers = [(piece.score, place[0], [place]) for place, piece in self._pieces.items() if piece.score >= LIKELY]
-        for at, said in enumerate(self._pool):
+        for at, said in list(enumerate(self._pool))[-_MOST_REMARKS:]:
             offers.append((self._worth(said), at, self._places(at, pastes=len(said.text) <= _SHORT_REPLY)))
         for _, _, places in sorted(offers, reverse=True):
             self._take_with_sequels(places, min(budget, most))

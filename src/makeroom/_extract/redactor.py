@@ -4,7 +4,7 @@ import re
 import zlib
 from bisect import bisect
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate, chain, groupby
 
 from makeroom._events.reporter import Reporter
 from makeroom._settings.settings import Settings
@@ -15,6 +15,8 @@ _MOST_SECRETS = 200
 _SHORTEST_SECRET = 4
 _MOST_USES_OF_A_WORD = 5  # A password such as "postgres" is also an ordinary word, and shows it by being everywhere.
 _MARK_BITS = 16
+_BATCH_CHARS = 100_000
+_SEPARATORS = ("\\n", "\\t", "\\", '"', "'", "`")
 _PUNCTUATION = ".,;:()[]{}<>*"
 
 
@@ -38,7 +40,8 @@ class Redactor:
 
     def together(self, texts: Sequence[str]) -> list[str]:
         """Each text without its credentials, and without those that the others give away."""
-        return self.remove_known([self._apply_own_function(text) for text in self._remove_recognised(texts)])
+        cleaned = [text for batch in _in_batches(texts) for text in self._remove_recognised(batch)]
+        return self.remove_known([self._apply_own_function(text) for text in cleaned])
 
     @property
     def has_secrets(self) -> bool:
@@ -50,12 +53,12 @@ class Redactor:
             return list(texts)
         from makeroom._extract.credentials import REDACTED, is_wordlike
 
-        whole = "\n".join(texts)
+        batches = ["\n".join(batch) for batch in _in_batches(texts)]
         if self._earlier_marks:
-            marked = sorted(word for word in _words(whole) if _mark(word) in self._earlier_marks)
+            marked = sorted(word for batch in batches for word in _words(batch) if _mark(word) in self._earlier_marks)
             self._learn(word for word in marked if not is_wordlike(word))
         for secret in sorted(self._secrets, key=len, reverse=True):
-            uses = whole.count(secret)
+            uses = sum(batch.count(secret) for batch in batches)
             if uses and (uses <= _MOST_USES_OF_A_WORD or not is_wordlike(secret)):
                 alone = re.compile(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])){re.escape(secret)}(?![A-Za-z0-9])")
                 texts = [alone.sub(REDACTED, text) if secret in text else text for text in texts]
@@ -107,10 +110,18 @@ class Redactor:
             self._secrets = dict.fromkeys(list(self._secrets)[-_MOST_SECRETS:])
 
 
+def _in_batches(texts: Sequence[str]) -> list[list[str]]:
+    """Runs of texts that are long enough to search at once, and short enough to copy."""
+    ends = accumulate(map(len, texts))
+    return [list(run) for _, run in groupby(texts, key=lambda _: next(ends) // _BATCH_CHARS)]
+
+
 def _words(text: str) -> set[str]:
     """What stands between spaces and quotes, both whole and split at the signs that join values."""
-    words = {word.strip(_PUNCTUATION) for word in set(re.split(r"""\\[nt]|[\s"'`\\]""", text))}
-    return words | {part for word in words if not word.isalnum() for part in re.split(r"[=:/@,;()]|[^!-~]", word)}
+    for separator in _SEPARATORS:
+        text = text.replace(separator, " ")
+    words = {word.strip(_PUNCTUATION) for word in set(text.split())}
+    return words.union(re.split(r"[=:/@,;()]|[^!-~]", " ".join(word for word in words if not word.isalnum())))
 
 
 def _mark(secret: str) -> int:

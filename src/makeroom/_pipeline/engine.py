@@ -13,7 +13,6 @@ from makeroom._models.catalog import Catalog
 from makeroom._models.connection import Connection
 from makeroom._models.endpoint import ModelEndpoint
 from makeroom._pipeline.budget import Budget
-from makeroom._pipeline.records import read_plan
 from makeroom._settings.settings import Settings
 from makeroom._stores import open_store
 from makeroom._stores.guarded import GuardedStore
@@ -52,6 +51,8 @@ class Knowledge:
 
     def forget(self, session: str) -> None:
         """Drop this process's copies of what a deleted session held."""
+        from makeroom._pipeline.records import read_plan  # `wrap` does not load what only a call needs.
+
         self.tally.latest = None
         self.store.delete_local(key_prefix(session))
         self.indexes.forget(key_prefix(session))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from makeroom._base.active_session import active_recorder
 from makeroom._base.json import Json
@@ -10,16 +10,18 @@ from makeroom._base.steps import Steps
 from makeroom._events.reporter import Reporter, Tally
 from makeroom._history.past import Archive
 from makeroom._models.endpoint import ModelEndpoint
-from makeroom._pipeline.draft import RequestDraft
 from makeroom._pipeline.engine import Engine
-from makeroom._pipeline.records import HistoryRecords
-from makeroom._summary.state import SummaryState
+
+if TYPE_CHECKING:  # `wrap` does not load what only a call needs.
+    from makeroom._pipeline.draft import RequestDraft
+    from makeroom._pipeline.records import HistoryRecords
+    from makeroom._summary.state import SummaryState
 
 
 class Compacted(NamedTuple):
     """A compaction that was placed in this call."""
 
-    state: SummaryState
+    state: "SummaryState"
     tokens_before: int
     tokens_after: int
 
@@ -27,9 +29,9 @@ class Compacted(NamedTuple):
 class Turn(NamedTuple):
     """A call, as a session is shown it."""
 
-    draft: RequestDraft
+    draft: "RequestDraft"
     endpoint: ModelEndpoint
-    records: HistoryRecords
+    records: "HistoryRecords"
     reporter: Reporter
     compacted: Compacted | None
 

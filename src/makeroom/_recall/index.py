@@ -6,7 +6,7 @@ import re
 import zlib
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from makeroom._base.passage import Passage
@@ -73,7 +73,7 @@ class Index:
             self._by_assistant.append(passage.role == "assistant")
             self._asks.append(spoken and end == len(passage.text) and asks(text))
 
-    def search(self, query: str, *, before: int | None = None, limit: int | None = MAX_MATCHES) -> list[Match]:
+    def search(self, query: str, *, before: int | None = None, limit: int | None = MAX_MATCHES) -> Iterator[Match]:
         """The best matches first, and of equals the latest. Messages from position `before` on have no effect."""
         count = len(self._positions) if before is None else bisect.bisect_left(self._positions, before)
         terms = query_terms(query)
@@ -90,7 +90,7 @@ class Index:
             scores[number] += score
         self._weigh_authors(scores, terms.words)
         best = sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)[:limit]
-        return [Match(self._span(n), scores[n] / total, own.get(n, 0) / total, self._hashes[n]) for n in best]
+        return (Match(self._span(n), scores[n] / total, own.get(n, 0) / total, self._hashes[n]) for n in best)
 
     @property
     def size_in_bytes(self) -> int:
@@ -113,13 +113,12 @@ class Index:
     def _lent(self, words: _Weighted, count: int) -> _Weighted:
         """What spans earn for words that they lack, but that stand near them or in the question that they answer."""
         shares: _Weighted = []
+        outside = [*range(-NEARBY_SPANS, 0), *range(count, count + NEARBY_SPANS)]
         for weight, found in words:
             answers = {n + 1 for n in found if self._asks[n] and n + 1 < count}.difference(found)
-            nearby = set[int]().union(
-                *(range(max(n - NEARBY_SPANS, 0), min(n + NEARBY_SPANS + 1, count)) for n in found)
-            )
+            nearby = set[int]().union(*[range(n - NEARBY_SPANS, n + NEARBY_SPANS + 1) for n in found])
             shares.append((ANSWER_WEIGHT * weight, list(answers)))
-            shares.append((NEARBY_WEIGHT * weight, list(nearby.difference(found, answers))))
+            shares.append((NEARBY_WEIGHT * weight, list(nearby.difference(found, answers, outside))))
         return shares
 
     def _weigh_authors(self, scores: dict[int, float], words: list[str]) -> None:

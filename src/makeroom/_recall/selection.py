@@ -1,7 +1,8 @@
 """Deciding whether to recall, and which spans."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from itertools import tee
 
 from makeroom._recall.index import Match, asks
 from makeroom._recall.spans import Span, merge
@@ -29,7 +30,7 @@ _PLEASANTRIES = frozenset(
 
 def select(
     query: str,
-    matches: Sequence[Match],
+    matches: Iterable[Match],
     *,
     visible: Callable[[Span], bool],
     budget: float,
@@ -41,15 +42,17 @@ def select(
     `matches` are the best first, visible or not. `eager` is for a call whose prefix changes anyway: it recalls whatever
     matches well. Otherwise a span must match clearly better than what is visible, or nearly as well for a question.
     """
-    if not matches:
+    for_best, for_best_shown, rest = tee(matches, 3)  # Most requests are settled by the first few.
+    if not (best := next(for_best, None)):
         return []
-    least = SHARE_OF_BEST * matches[0].score
+    least = SHARE_OF_BEST * best.score
     if not eager:
-        best_shown = next((match.score for match in matches if visible(match.span)), 0)
+        best_shown = next((match.score for match in for_best_shown if visible(match.span)), 0)
         least = max(least, QUESTION_SHARE * best_shown if _is_plain_question(query) else best_shown + CLEAR_LEAD)
-    good = [match for match in matches if match.score >= least]
-    if not good or _is_small_talk(query):
+    if best.score < least or _is_small_talk(query):
         return []
+    matches = list(rest)
+    good = [match for match in matches if match.score >= least]
     texts = {match.text_hash for match in good}
     shown_texts = {match.text_hash for match in matches if match.text_hash in texts and visible(match.span)}
     return fill((match for match in good if match.text_hash not in shown_texts), budget, cost)

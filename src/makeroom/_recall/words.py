@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 MAX_QUERY_CHARS = 2_000
 MAX_QUERY_WORDS = 64
+MAX_QUERY_PHRASES = 16
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
@@ -48,7 +49,8 @@ def query_terms(query: str, *, common: bool = False) -> Terms:
     pairs = [f"{a} {b}" for a, b in itertools.pairwise(words) if {a, b}.isdisjoint(ignored) and " " not in a + b]
     names = (_words(name) for name in _IDENTIFIER.findall(_UNSPACED_RUN.sub(" ", text)) if not name.isalnum())
     identifiers = [" ".join(parts) for parts in names if len(parts) > 1]
-    return Terms(_ends([word for word in words if word not in ignored]), _ends(identifiers + pairs))
+    wanted = [word for word in words if word not in ignored]
+    return Terms(_ends(wanted, MAX_QUERY_WORDS), _ends(identifiers + pairs, MAX_QUERY_PHRASES))
 
 
 def _plain(text: str) -> str:
@@ -73,8 +75,8 @@ def _words(text: str) -> list[str]:
     return words
 
 
-def _ends(terms: list[str]) -> list[str]:
+def _ends(terms: list[str], most: int) -> list[str]:
     """Each term once. Of too many, the first and the last, since a request stands before or after what it pastes."""
-    half = MAX_QUERY_WORDS // 2
+    half = most // 2
     first, last = list(dict.fromkeys(terms)), list(dict.fromkeys(reversed(terms)))
-    return first if len(first) <= MAX_QUERY_WORDS else list(dict.fromkeys(first[:half] + last[:half]))
+    return first if len(first) <= most else list(dict.fromkeys(first[:half] + last[:half]))

@@ -54,7 +54,7 @@ class Recall:
 
         spans = select(
             query,
-            [match for match in matches if match.span.position != past.position(request)],
+            (match for match in matches if match.span.position != past.position(request)),
             visible=_visibility(draft, text),
             budget=self.most - count(OPENING + CLOSING),
             cost=cost,
