@@ -176,3 +176,16 @@ def test_the_summariser_sees_a_whole_result_if_its_window_allows():
         bot = Bot(Provider(window), context_window=window)
         makeroom.compact(bot.client, history, model="simulated")
         assert any("line_200()" in request.text for request in bot.summaries) == whole
+
+
+def test_a_resumed_session_has_the_working_state_and_the_same_prefix(tmp_path):
+    bot = Bot(Provider(6000), context_window=6000, transcript_dir=tmp_path, recall=False)
+    history = [user("Ship it."), *step("skill", {"name": "all"}, source("rule", 600)), assistant("Loaded."), *talk(40)]
+    with makeroom.session(bot.client, "s") as session:
+        bot.send(history[:-1])
+        first, paid = bot.last, len(bot.summaries)
+        bot.send([*session.messages(), user("And now?")])
+    assert "Of the earlier steps only some follow" in first.text
+    assert "rule_599()" in first.text
+    assert bot.last.messages[: len(first.messages)] == first.messages
+    assert len(bot.summaries) == paid

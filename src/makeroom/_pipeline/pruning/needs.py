@@ -20,7 +20,6 @@ _SHARE_FOR_LARGE_VIEWS = 0.4
 """Both are of the working state's budget."""
 _MOST_LARGE_VIEWS = 2
 _QUERY_END_CHARS = 400
-_QUERY_EDITS = 2
 _QUERY_EDIT_CHARS = 600
 
 
@@ -79,12 +78,12 @@ class Needs:
         return "\n".join(map(_outer_lines, [*texts, *(passage.text for passage in history.passages(reply))]))
 
     def query_for(self, plan: Plan, part: Part) -> str:
-        """In a view of a file, the passages near the latest edits of that file matter too."""
+        """In a view of a file, what matters is near the latest edit of that file, or like it."""
         views = self.state(plan).files
         paths = {each.path for each in views if part in each.use}
-        edits = sorted(each.use.call for each in views if each.path in paths and each.edits and part not in each.use)
-        texts = (text for call in edits[-_QUERY_EDITS:] for text in strings_in(call.text) if " " in text)
-        return "\n".join([self.query, *(text[:_QUERY_EDIT_CHARS] for text in texts)])
+        edits = [each.use.call for each in views if each.path in paths and each.edits and part not in each.use]
+        texts = [text[:_QUERY_EDIT_CHARS] for text in strings_in(max(edits).text) if " " in text] if edits else []
+        return "\n".join(texts) or self.query
 
 
 def _outer_lines(text: str) -> str:

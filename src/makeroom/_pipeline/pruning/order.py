@@ -62,8 +62,9 @@ class Pass:
         self._excess += leeway
         for part in self._while_needed([*others, *files]):
             self._clear(part)
+        self._excess -= leeway
         for part in self._while_needed(part for part in parts if part.place in held):
-            self._cut_down(part, held[part.place])
+            self._cut_down(part, max(held[part.place], self._trimmer.size(self._trims, part) - self._excess))
 
     def _while_needed(self, parts: Iterable[Part]) -> Iterator[Part]:
         return takewhile(lambda _: self._excess > 0, parts)

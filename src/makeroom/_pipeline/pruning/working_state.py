@@ -13,6 +13,7 @@ from makeroom._pipeline.pruning.parts import Part, ToolUse
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\dA-Za-z_]+")
 _NAMES_KEPT = 1_024
+_LONGEST_NAME = 128
 _FILES_IN_HAND = 3
 _COVERED_SHARE = 0.8
 """A view of a file is superseded once later views show this share of its lines."""
@@ -68,7 +69,7 @@ class WorkingState:
 @lru_cache(_NAMES_KEPT)
 def matches(tool: str, names: tuple[str, ...]) -> bool:
     """Whether a name or pattern fits the tool's whole name, or a run of its words. Case and a plural do not count."""
-    words = [word.lower() for word in _WORD.findall(tool)]
+    words = [word.lower() for word in _WORD.findall(tool[:_LONGEST_NAME])]
     runs = {"_".join(words[start:end]) for end in range(len(words) + 1) for start in range(end)}
     forms = {tool.lower(), *runs, *(run.removesuffix("s") for run in runs)}
     return any(fnmatchcase(form, name.lower()) for name in names for form in forms)
