@@ -5,13 +5,16 @@ from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MultipleLocator, PercentFormatter
 
 from benchmarks.table import Table
 
 _OURS = {"color": "#1f6fb2", "marker": "o", "linewidth": 2.5, "zorder": 3}
 _PEER_COLOURS = ("#d1803a", "#5b9a68", "#9a6fb0", "#c45c66", "#7d848c")
 _PEER_MARKERS = "s^Dvx"
+_LABEL_LIFTS = (8, -16)
+"""In points. Labels go above and below by turns, so that close ones do not overlap."""
+_TICK_STEP = 0.2
 _REPEATABLE = {"svg.hashsalt": "makeroom", "svg.fonttype": "none"}
 
 
@@ -22,17 +25,22 @@ def draw(table: Table, path: Path) -> None:
         labels, bills, evidence = zip(*points, strict=True)
         if name == "makeroom":
             axes.plot(bills, evidence, label=name, **_OURS)
-            for label, *place in zip(labels, bills, evidence, strict=True):
-                axes.annotate(label, place, (0, 8), textcoords="offset points", ha="center", color=_OURS["color"])
+            for label, bill, found, lift in zip(labels, bills, evidence, cycle(_LABEL_LIFTS)):
+                axes.annotate(
+                    label, (bill, found), (0, lift), textcoords="offset points", ha="center", color=_OURS["color"]
+                )
         else:
             colour, marker = next(styles)
             axes.plot(bills, evidence, label=name.replace("`", ""), color=colour, marker=marker, linewidth=1)
     axes.set_title(
-        "BEAM 100K chats: makeroom compacts at 8k to 128k tokens, the peers at 8k and 32k",
+        "BEAM 100K chats, compacted early (the peers at 8k and 32k)",
         loc="left",
         fontweight="bold",
     )
-    axes.set(xlabel="The bill, over that of sending the whole history")
+    axes.set(xlabel="The bill, over that of sending the whole history (log scale)", xscale="log")
+    axes.set_xticks([], minor=True)
+    axes.xaxis.set(major_locator=MultipleLocator(_TICK_STEP), major_formatter="{x:.1f}")
+    axes.axvline(1, color="lightgrey", linestyle="--", zorder=0)
     axes.set(ylabel="Questions whose evidence is in the request", ylim=(-0.03, 1.08))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.spines[["top", "right"]].set_visible(False)
