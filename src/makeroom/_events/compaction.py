@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from makeroom._events import html
+
 
 @dataclass(frozen=True)
 class Compaction:
@@ -30,6 +32,16 @@ class Compaction:
         return [*self.rules, *self.identifiers]
 
     def _repr_html_(self) -> str:
-        from makeroom._events.html import compaction_html
+        replaced = f"{html.counted(len(self.dropped), 'message')} summarised" if self.dropped else "no message dropped"
+        return html.card(f"{self._headline_html()}; {replaced}", self._details_html())
 
-        return compaction_html(self)
+    def _headline_html(self) -> str:
+        return html.headline(self.tokens_before, self.tokens_after, self.window)
+
+    def _details_html(self, summary_title: str = "Summary") -> str:
+        return (
+            html.chart(self.kinds_before, self.kinds_after, (self.tokens_before, self.tokens_after), self.window)
+            + html.text_section(summary_title, [self.summary])
+            + html.text_section("Rules carried", self.rules)
+            + html.chip_section("Identifiers carried", self.identifiers)
+        )

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, Literal, Self, TypeAlias
 
+from makeroom._events import html
+
 if TYPE_CHECKING:
     from makeroom._events.compaction import Compaction
 
@@ -63,6 +65,15 @@ class Status:
         return self
 
     def _repr_html_(self) -> str:
-        from makeroom._events.html import status_html
-
-        return status_html(self, self._latest)
+        figures = [
+            ("Compactions", self.compactions),
+            ("Prunes", self.prunes),
+            ("Retries", self.retries),
+            ("Tokens saved", self.tokens_saved),
+            ("Tokens spent", self.tokens_spent),
+            *((f"Window of {model}", window) for model, window in self.windows.items()),
+        ]
+        parts = ["<b>makeroom status</b>", html.figures(figures)]
+        if latest := self._latest:
+            parts += [html.heading(f"Latest compaction: {latest._headline_html()}"), latest._details_html()]
+        return html.card(*parts)

@@ -1,4 +1,4 @@
-"""`Compaction`, `Report` and `Status` as HTML, for notebooks.
+"""The parts from which `Compaction`, `Report` and `Status` draw themselves in a notebook.
 
 Styles are inline and text takes the page's colour, since viewers strip style sheets and differ in how they mark a
 dark theme.
@@ -6,10 +6,6 @@ dark theme.
 
 from collections.abc import Iterable, Mapping
 from html import escape
-
-from makeroom._events.compaction import Compaction
-from makeroom._events.events import Status
-from makeroom._events.report import Report
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 _COLOURS = {
@@ -24,67 +20,42 @@ _TINT = "rgba(128,128,128,.16)"
 _LIMIT_KEY = '<div><span style="border-left:2px solid;margin-right:.2em"></span> window</div>'
 
 
-def status_html(status: Status, latest: Compaction | None) -> str:
-    figures = [
-        ("Compactions", status.compactions),
-        ("Prunes", status.prunes),
-        ("Retries", status.retries),
-        ("Tokens saved", status.tokens_saved),
-        ("Tokens spent", status.tokens_spent),
-        *((f"Window of {model}", window) for model, window in status.windows.items()),
-    ]
-    totals = _line((_figure(*figure) for figure in figures), gap="2em")
-    last = (
-        [f'<div style="margin-top:1em">Latest compaction: {_headline(latest)}</div>', *_details(latest)]
-        if latest
-        else []
-    )
-    return _card("<b>makeroom status</b>", totals, *last)
+def figures(values: Iterable[tuple[str, int]]) -> str:
+    return _line((_figure(*figure) for figure in values), gap="2em")
 
 
-def compaction_html(compaction: Compaction) -> str:
-    count = len(compaction.dropped)
-    replaced = f"{_counted(count, 'message')} summarised" if count else "no message dropped"
-    return _card(f"{_headline(compaction)}; {replaced}", *_details(compaction))
+def heading(content: str) -> str:
+    return f'<div style="margin-top:1em">{content}</div>'
 
 
-def report_html(report: Report) -> str:
-    done = [
-        f"{_counted(len(things), noun)} {verb}"
-        for things, noun, verb in (
-            (report.dropped, "message", "summarised"),
-            (report.pruned, "message", "pruned"),
-            (report.recalled, "passage", "recalled"),
-        )
-        if things
-    ]
-    title = ("Digest" if report.summary_by == "digest" else "Summary by a model") + ", reused" * report.summary_reused
-    return _card(
-        f"{_headline(report)}; {', '.join(done) or 'nothing left out'}",
-        *_details(report, title),
-        _section("Recalled", "".join(map(_text, report.recalled))),
-    )
-
-
-def _counted(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _details(compaction: Compaction, summary_title: str = "Summary") -> tuple[str, ...]:
-    before, after = compaction.kinds_before, compaction.kinds_after
-    scale = max(compaction.window or 0, sum(before.values()), sum(after.values()), 1)
+def headline(before: int, after: int, window: int | None) -> str:
+    return f"<b>{before:,} → {after:,} tokens</b>" + (f", in a window of {window:,}" if window else "")
+
+
+def chart(before: Mapping[str, int], after: Mapping[str, int], totals: tuple[int, int], window: int | None) -> str:
+    """Two bars of tokens by kind, with their key."""
+    scale = max(window or 0, sum(before.values()), sum(after.values()), 1)
     keys = [_key(kind, before.get(kind, 0), after.get(kind, 0)) for kind in _COLOURS]
     return (
-        _bar("Before", before, compaction.tokens_before, compaction.window, scale),
-        _bar("After", after, compaction.tokens_after, compaction.window, scale),
-        _line([*keys, _LIMIT_KEY if compaction.window else ""], gap="1.2em"),
-        _section(summary_title, _text(compaction.summary)),
-        _section("Rules carried", "".join(map(_text, compaction.rules))),
-        _section("Identifiers carried", _line(map(_chip, compaction.identifiers), gap=".4em")),
+        _bar("Before", before, totals[0], window, scale)
+        + _bar("After", after, totals[1], window, scale)
+        + _line([*keys, _LIMIT_KEY if window else ""], gap="1.2em")
     )
 
 
-def _card(*parts: str) -> str:
+def text_section(title: str, texts: Iterable[str]) -> str:
+    return _section(title, "".join(map(_text, texts)))
+
+
+def chip_section(title: str, values: Iterable[str]) -> str:
+    return _section(title, _line(map(_chip, values), gap=".4em"))
+
+
+def card(*parts: str) -> str:
     # The classes stop MathJax from reading the text between two dollar signs as a formula.
     return (
         '<div class="makeroom tex2jax_ignore mathjax_ignore" style="max-width:52em;padding:.8em 1em;line-height:1.5;'
@@ -99,11 +70,6 @@ def _line(parts: Iterable[str], *, gap: str) -> str:
 
 def _figure(label: str, value: int) -> str:
     return f'<div><div style="font-size:1.4em">{value:,}</div><div style="opacity:.8">{escape(label)}</div></div>'
-
-
-def _headline(compaction: Compaction) -> str:
-    window = f", in a window of {compaction.window:,}" if compaction.window else ""
-    return f"<b>{compaction.tokens_before:,} → {compaction.tokens_after:,} tokens</b>{window}"
 
 
 def _bar(label: str, kinds: Mapping[str, int], total: int, window: int | None, scale: int) -> str:

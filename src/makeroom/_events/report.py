@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from makeroom._events import html
 from makeroom._events.compaction import Compaction
 
 
@@ -28,6 +29,15 @@ class Report(Compaction):
         )
 
     def _repr_html_(self) -> str:
-        from makeroom._events.html import report_html
-
-        return report_html(self)
+        changes = (
+            (self.dropped, "message", "summarised"),
+            (self.pruned, "message", "pruned"),
+            (self.recalled, "passage", "recalled"),
+        )
+        done = [f"{html.counted(len(things), noun)} {verb}" for things, noun, verb in changes if things]
+        title = ("Digest" if self.summary_by == "digest" else "Summary by a model") + ", reused" * self.summary_reused
+        return html.card(
+            f"{self._headline_html()}; {', '.join(done) or 'nothing left out'}",
+            self._details_html(title),
+            html.text_section("Recalled", self.recalled),
+        )
