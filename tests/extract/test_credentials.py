@@ -7,6 +7,7 @@ import pytest
 import makeroom
 from makeroom._base.passage import Passage
 from makeroom._extract.credentials import redact
+from makeroom._extract.redactor import Redactor
 from makeroom._summary.state import SummaryState
 from makeroom.testing import Provider
 
@@ -149,3 +150,9 @@ def test_text_is_withheld_when_the_users_function_fails(function):
     sent = send(conversation(40), redact=function, on_event=events.append)
     assert "EMP-90417" not in sent
     assert any(event.kind == "error" and event.reason.startswith("redact") for event in events)
+
+
+def test_a_secret_is_removed_however_far_from_its_name_it_is_repeated():
+    texts = ["use Zq81vv-k2 there", *["Nothing to see. " * 5_000] * 4, "The password is Zq81vv-k2"]
+    cleaned = Redactor().together(texts)
+    assert cleaned == ["use [redacted] there", *texts[1:-1], "The password is [redacted]"]

@@ -152,12 +152,11 @@ def stems(text: str) -> frozenset[str]:
 def _mark_corrections(pool: list[UserMessage]) -> list[UserMessage]:
     """A short message that gives a value much like one just given, as "actually it's 4417" does, and that one."""
     for at, said in enumerate(pool):
-        new = pattern(_VALUE).findall(said.text) if len(said.text) <= _LONGEST_CORRECTION else []
+        text = said.text
+        new = pattern(_VALUE).findall(text) if len(text) <= _LONGEST_CORRECTION else []
         for earlier in range(max(at - _CORRECTED_WITHIN, 0), at) if new else ():
             wrong = [
-                piece
-                for piece in pool[earlier].pieces
-                if piece.score != PASTE and _corrects(said.text, new, piece.text)
+                piece for piece in pool[earlier].pieces if piece.score != PASTE and _corrects(text, new, piece.text)
             ]
             if wrong:
                 pool[earlier], pool[at] = _raised(pool[earlier], wrong[-1:]), _raised(pool[at], pool[at].pieces)
@@ -198,5 +197,5 @@ def _mark_unusual(pool: list[UserMessage]) -> list[UserMessage]:
 
 def _raised(said: UserMessage, pieces: Sequence[Piece]) -> UserMessage:
     """With `pieces` counted as likely to matter."""
-    raised = (each._replace(score=LIKELY) if each in pieces and each.score == 0 else each for each in said.pieces)
-    return said._replace(pieces=tuple(raised))
+    raised = [Piece(each.text, LIKELY) if each.score == 0 and each in pieces else each for each in said.pieces]
+    return UserMessage(tuple(raised), said.steps, said.adjoins)

@@ -81,11 +81,7 @@ class SummaryState:
         """The state after `dropped` has gone too. `nominated` is what the summariser quoted as the user's rules."""
         redactor = Redactor(settings, marks=self.secret_marks or ())
         known = self._rewritten(redactor.together) if self.secret_marks is None else self
-        texts = list(dict.fromkeys([*(text for each in dropped for text in (each.text, each.arguments)), summary]))
-        if (cleaned := redactor.together(texts)) != texts:
-            new = dict(zip(texts, cleaned, strict=True))
-            dropped = [each._replace(text=new[each.text], arguments=new[each.arguments]) for each in dropped]
-            summary = new[summary]
+        dropped, summary = _redacted(dropped, summary, redactor)
         if redactor.has_secrets:  # A value that was carried may have turned out to be one.
             known = known._rewritten(redactor.remove_known)
         if settings.carry_rules:
@@ -152,6 +148,19 @@ def note_values(result: Passage, still_there: str, budget: float, count: Counter
     """The identifiers of a pruned result, for its marker. The call is beside it, so it is not named again."""
     facts = collect_facts((), [Passage("result", redact(result.text))])
     return defuse("; ".join(render_facts(facts, int(budget), count, still_there)))
+
+
+def _redacted(dropped: Sequence[Passage], summary: str, redactor: Redactor) -> tuple[list[Passage], str]:
+    """Both without their credentials. Each text is searched once, and only a passage that changes is copied."""
+    texts = list(dict.fromkeys([*(text for each in dropped for text in (each.text, each.arguments)), summary]))
+    new = {text: cleaned for text, cleaned in zip(texts, redactor.together(texts), strict=True) if cleaned != text}
+    passages = [
+        each._replace(text=new.get(each.text, each.text), arguments=new.get(each.arguments, each.arguments))
+        if each.text in new or each.arguments in new
+        else each
+        for each in dropped
+    ]
+    return passages, new.get(summary, summary)
 
 
 def _as_assignment(fact: Fact) -> str:
