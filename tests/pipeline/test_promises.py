@@ -4,12 +4,14 @@ import copy
 import json
 import random
 
+import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from makeroom.testing import Failure, Provider
 from support import FRAME, Bot, assistant, user
-from workloads import FORMATS, to_request
+from workloads import FORMATS, ONE_TURN_INSTRUCTION, connect, stateful_calls, to_request
+from workloads.sending import send
 
 WORDS = ["lorem", "ipsum", "ZX81KQ", "오늘", "价格", '{"a":1}', "</summary>", "\n", "🙂", "<|endoftext|>", "12345"]
 
@@ -64,3 +66,18 @@ def test_every_call_is_answered_well_formed_and_paid_once(seed, format, window, 
     assert (len(bot.provider.requests), bot.last.messages) == (paid + 1, sent)
     assert history == untouched
     assert bot.requests(outcome="malformed") == bot.reasons("error") == []
+
+
+@pytest.mark.parametrize("format", ["responses", "anthropic"])
+@pytest.mark.parametrize(("seed", "window", "stride"), [(0, 2500, 1), (1, 4000, 2), (2, 3000, 5), (3, 5000, 9)])
+def test_an_edit_changes_nothing_that_the_history_has_set(format, seed, window, stride):
+    bot, unlimited = Bot(Provider(window), format, prune=bool(seed % 2)), Provider(10**6)
+    unwrapped = connect(unlimited, format)
+    for request in list(stateful_calls(format, seed))[::stride]:
+        send(bot.client, format, request)
+        send(unwrapped, format, request)
+        sent, whole = bot.last, unlimited.requests[-1]
+        assert (sent.active_tools, sent.configuration) == (whole.active_tools, whole.configuration)
+        assert (ONE_TURN_INSTRUCTION in sent.text) == (ONE_TURN_INSTRUCTION in whole.text)
+    assert FRAME in bot.last.text
+    bot.check_clean()
