@@ -73,8 +73,8 @@ def test_where_the_server_could_run_a_tool_or_prose_is_forbidden_the_transcript_
 @pytest.mark.parametrize("marks", [1, 4])
 def test_the_summary_request_has_as_many_cache_marks_as_the_call(marks):
     def mark(request):
-        block = {"type": "text", "cache_control": {"type": "ephemeral"}}
-        last = [item | {"content": [block | {"text": str(item["content"])}]} for item in request["messages"][-marks:]]
+        marked = {"cache_control": {"type": "ephemeral"}}
+        last = [item | {"content": [item["content"][0] | marked]} for item in request["messages"][-marks:]]
         return request | {"messages": request["messages"][:-marks] + last}
 
     bot, call = until_summary("anthropic", edit=mark)
@@ -124,7 +124,7 @@ def test_thinking_in_tags_is_not_part_of_the_summary(thought):
 
 def test_a_flush_that_was_cut_off_is_a_failure():
     notes = []
-    provider = Provider(4000, summary=lambda request: Reply(cut_off=True) if request.purpose == "flush" else SUMMARY)
+    provider = Provider(4000, reply=lambda request: Reply(cut_off=True) if request.purpose == "flush" else "OK.")
     bot = Bot(provider, memory_flush=notes.append)
     assert bot.send([*CHAT[:-1], user("And now?")]) == "OK."
     assert bot.requests("flush")

@@ -148,6 +148,8 @@ class History:
     def passages(self, indices: Iterable[int]) -> Iterator[Passage]:
         for index in indices:
             kind, slot = self.format.kind(self.items[index]), 0
+            if kind == "system" and self.format.expires(self.items[index]):
+                continue  # A summary or a quote would bring an instruction for one turn back to life.
             for piece in self.pieces[index]:
                 if piece.kind == "result":
                     yield self.results[index][slot].passage
