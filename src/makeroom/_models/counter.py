@@ -82,6 +82,11 @@ class TokenCounter:
         """Whether the last request read has an attachment whose cost is unknown."""
         return bool(self.calibration.unpriced(self._whole(self._reading)))
 
+    @property
+    def is_repeat(self) -> bool:
+        """Whether the provider has counted the very list that was last read, as when a caller asks again."""
+        return bool(self._earlier and self._earlier.counted and not self._added)
+
     def text(self, text: str) -> float:
         return self._count(text) * self.ratio
 

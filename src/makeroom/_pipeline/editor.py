@@ -115,8 +115,9 @@ class Editor:
 
     def apply(self, stage: Stage, budget: Budget, kind: EventKind, reason: str) -> Steps[bool]:
         """Run a stage, and adopt and report its plan. False if it had nothing to do."""
-        before = self.draft
-        plan = yield from stage(before, budget)
+        before, plan = self.draft, self.draft.plan
+        with self.reporter.guard("making room"):  # A later stage may still save the call.
+            plan = yield from stage(before, budget)
         if plan == before.plan:
             return False
         self.edit(plan)

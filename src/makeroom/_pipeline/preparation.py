@@ -14,6 +14,7 @@ from makeroom._settings.settings import SMALLEST_WINDOW
 _SMALL_WINDOW = 16_384
 _FEW_MESSAGES = 4
 _FITS_ANYWHERE_BYTES = 1.5 * SMALLEST_WINDOW
+_JUST_OVER = 1.15
 _ASSUMED_WINDOW = 32_000
 
 
@@ -85,8 +86,10 @@ def _can_wait(draft: RequestDraft, budget: Budget) -> bool:
     """Whether to borrow from the reserve, because that spares an edit or makes it a better one.
 
     Recalled text should not hasten an edit. A large last step must stay for now, and can go soon. A tool turn that is
-    still running would be split.
+    still running would be split. A request that is sent again is all in the cache.
     """
+    if draft.counter.is_repeat and draft.counter.last <= min(budget.ceiling, _JUST_OVER * budget.threshold):
+        return True
     history, borrowed = draft.history, draft.recalled_tokens
     if history.format.kind(history.items[-1]) == "result":
         large_step = draft.counter.items(history.items[draft.cutter.latest :]) > budget.tail

@@ -35,10 +35,13 @@ class ToolUse(NamedTuple):
 
 def parts_of(history: History, indices: Iterable[int]) -> Iterator[Part]:
     for index in indices:
-        passages = history.passages([index])
-        for number, piece in enumerate(history.pieces[index]):
-            if piece.kind in ("call", "result") or (piece.kind == "text" and piece.text):
-                yield Part(index, number, next(passages))
+        pieces = enumerate(history.pieces[index])
+        numbers = (
+            n for n, piece in pieces if piece.kind in ("call", "result") or (piece.kind == "text" and piece.text)
+        )
+        # An instruction for one turn has pieces, but no passages.
+        for number, passage in zip(numbers, history.passages([index]), strict=False):
+            yield Part(index, number, passage)
 
 
 def tool_uses(parts: Iterable[Part]) -> list[ToolUse]:

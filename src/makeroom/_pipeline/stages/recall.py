@@ -108,6 +108,8 @@ def _visibility(draft: RequestDraft, text: Callable[[Span], str]) -> Callable[[S
     for position, slot, start, end in chain.from_iterable(plan.recalled.values()):
         quoted.setdefault((position, slot), []).append(range(start, end))
 
+    in_sight = {passage.text.strip() for passage in history.passages(shown - shortened)}
+
     @cache
     def what_is_left(index: int) -> str:
         return "\n".join(piece.text for piece in history.format.pieces(edited_item(history, plan, index)))
@@ -117,6 +119,7 @@ def _visibility(draft: RequestDraft, text: Callable[[Span], str]) -> Callable[[S
         index = past.index(span.position)
         if index in shown and (index not in shortened or text(span) in what_is_left(index)):
             return True
-        return any(span.start in part for part in quoted.get(span[:2], ())) or text(span) in framed
+        quoted_before = any(span.start in part for part in quoted.get(span[:2], ()))
+        return quoted_before or text(span) in in_sight or text(span) in framed
 
     return visible
