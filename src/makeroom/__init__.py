@@ -1,4 +1,4 @@
-"""Wrap an openai, anthropic or ollama client, and a conversation never dies of context overflow."""
+"""Wrap your LLM client, and a conversation never dies of context overflow."""
 
 import importlib
 from typing import TYPE_CHECKING, Any

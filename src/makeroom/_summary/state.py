@@ -87,7 +87,10 @@ class SummaryState:
         if settings.carry_rules:
             said = add_messages(known.said, dropped, nominated)
         else:
-            said = [*known.said[:1]] or add_messages((), [each for each in dropped if each.role == "user"][:1], ())
+            first = [*known.said[:1]] or add_messages((), [each for each in dropped if each.role == "user"][:1], ())
+            said = [
+                each._replace(pieces=tuple(Piece(text, min(score, 0)) for text, score in each.pieces)) for each in first
+            ]
         facts = collect_facts(known.facts, dropped) if settings.identifier_policy == "strict" else []
         said = bound(said, known.said, sum(len(each.text) for each in dropped))
         return SummaryState(cut, summary, said, facts, redactor.marks)
