@@ -107,4 +107,4 @@ def test_a_model_that_is_not_pulled_is_named(environment):
 def test_the_demo_carries_the_first_turn_to_a_real_model(ollama_server, environment):
     done = makeroom(environment, "demo", "--model", f"ollama/{ollama_server.model}")
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("✓") == 2
+    assert done.stdout.count("✓") == 3
