@@ -111,7 +111,9 @@ def test_tool_output_stays_data():
 def test_what_pruning_removed_comes_back_too():
     log = "\n".join([*["The nightly job ran as usual and found no faults."] * 300, FACT, *["All was quiet."] * 600])
     bot = Bot(Provider(6000), context_window=6000)
-    bot.send([*tool_step("read_log", log), *plain_chat(5)[1:-1], QUESTION])
+    history = [*tool_step("read_log", log), *plain_chat(5)[1:]]
+    bot.send(history)
+    bot.send([*history, assistant("Yes."), QUESTION])
     assert FRAME not in bot.last.text
     assert FACT in section(bot.last, "recalled")
 

@@ -238,11 +238,11 @@ def test_pinned_and_later_system_messages_survive_resuming(tmp_path):
 
 def test_a_summary_made_by_another_worker_is_recorded(tmp_path):
     store, provider = f"sqlite:///{tmp_path}/store.db", Provider(1500, reply=answer)
-    other = Caller(None, provider=provider, store=store).talk(range(20))
+    other = Caller(None, provider=provider, store=store).talk(range(17))
     paid = len(other.summaries)
     caller = Caller(tmp_path / "sessions", provider=provider, store=store)
     caller.messages = other.messages
-    caller.talk([20])
+    caller.talk([17])
     assert (len(caller.summaries), caller.session.status().compactions) == (paid, 1)
     assert FRAME in str(caller.session.messages())
 

@@ -8,6 +8,8 @@ import orjson
 
 Json: TypeAlias = dict[str, Any]
 
+_SIZED_AT_ONCE = 256
+
 
 def dump(value: Any, option: int = orjson.OPT_SORT_KEYS) -> bytes:
     """Compact JSON with sorted keys, so that equal content gives equal bytes."""
@@ -20,6 +22,8 @@ def dump(value: Any, option: int = orjson.OPT_SORT_KEYS) -> bytes:
 
 def byte_size(value: Any) -> int:
     """The length of `dump`, without the cost of sorting."""
+    if type(value) is list and len(value) > _SIZED_AT_ONCE:  # In parts, so that a huge history is not held twice.
+        return sum(byte_size(value[n : n + _SIZED_AT_ONCE]) - 1 for n in range(0, len(value), _SIZED_AT_ONCE)) + 1
     return len(dump(value, 0))
 
 

@@ -53,8 +53,11 @@ class TokenCounter:
         self._format = form
         self._fixed = form.fixed_parts(body)
         self._fixed_size = byte_size(self._fixed)
-        self._estimates: dict[int, tuple[Json, Estimate]] = {}
-        """By the item's id. Holding the item keeps that id from being reused."""
+        self._texts: dict[int, float] = {}
+        """The estimate of each item's text, by the item's id."""
+        self._attached: dict[int, Attached] = {}
+        self._measured: list[Json] = []
+        """Holding an item keeps its id from being reused."""
         self._list: Sequence[Json] | None = None
         self._read_part: Sequence[Json] = ()
         self._key: object = None
@@ -94,13 +97,15 @@ class TokenCounter:
         return sum(map(self.item, items))
 
     def item(self, item: Json) -> float:
-        known = self._estimates.get(id(item))
-        text, media = known[1] if known else self._item(item)
-        return text * self.calibration.ratio + (self.calibration.media_tokens(media) if media else 0)
+        text = self._texts.get(id(item)) or self._measure(item)
+        return text * self.calibration.ratio + (self.media(item) if self._attached else 0)
 
     def media(self, item: Json) -> float:
         """The tokens of an item's attachments."""
-        return self.calibration.media_tokens(self._item(item).media)
+        if id(item) not in self._texts:
+            self._measure(item)
+        attached = self._attached.get(id(item))
+        return self.calibration.media_tokens([attached]) if attached else 0
 
     def request(self, items: Sequence[Json]) -> float:
         return self._fixed_estimate * self.ratio + self.items(self._as_read(items))
@@ -219,13 +224,11 @@ class TokenCounter:
         self._reading = reading
         self._readings.put(self._key, reading)
 
-    def _estimate(self, items: Iterable[Json]) -> Estimate:
-        each = [self._item(item) for item in items]
-        return Estimate(sum([one[0] for one in each]), [attached for one in each for attached in one[1]])
+    def _estimate(self, items: Sequence[Json]) -> Estimate:
+        text = sum(self._texts.get(id(item)) or self._measure(item) for item in items)
+        return Estimate(text, [attached for item in items if (attached := self._attached.get(id(item)))])
 
-    def _item(self, item: Json) -> Estimate:
-        if known := self._estimates.get(id(item)):
-            return known[1]
+    def _measure(self, item: Json) -> float:
         text: float = _PER_ITEM
         media = 0
         for piece in self._format.pieces(item):
@@ -233,9 +236,11 @@ class TokenCounter:
                 media += piece.tokens
             else:
                 text += self._count(piece.text) + piece.tokens + (_PER_CALL if piece.kind in ("call", "result") else 0)
-        estimate = Estimate(text, [Attached(hash(dump(self._format.canonical([item]))), media)] if media else ())
-        self._estimates[id(item)] = item, estimate
-        return estimate
+        self._measured.append(item)
+        if media:
+            self._attached[id(item)] = Attached(hash(dump(self._format.canonical([item]))), media)
+        self._texts[id(item)] = text
+        return text
 
     @cached_property
     def _fixed_estimate(self) -> float:

@@ -168,7 +168,8 @@ class Summaries:
         job = yield from compute(lambda: self._job(order, read_from, previous, whole=not start))
         trifle = order.reason != "manual" and draft.counter.items(job.items) < _WORTH_A_MODEL
         written = yield from self._summariser.write(job, free=order.free or trifle)
-        dropped, settings = list(history.passages(range(base.cut, cut))), self._summariser.settings
+        dropped = [*history.passages(range(base.cut, read_from)), *job.dropped]
+        settings = self._summariser.settings
         state = yield from compute(lambda: base.state.extend(cut, dropped, written.text, written.nominated, settings))
         covered = self._covered(order) if written.saw_prompt or order.focus else cut
         summary = Summary(state, max(covered, base.covered), start, made_for)

@@ -17,6 +17,7 @@ _FAILURE = re.compile(
     r"|\A\W{0,3}(?:Could not|Cannot|Unable to|No such) |: (?:No such file|Permission denied|command not found)",
     re.MULTILINE,
 )
+_FAILURE_SIGNS = ("error", "fail", "fatal", "panic", "exception", "exit", "not", "unable", "no such", "denied")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _FAILURE_CHARS = 160
 _OPENING_CHARS = 200
@@ -49,7 +50,10 @@ class Markers:
 
     def _failure(self, text: str, left: str) -> str:
         """The first line that reports a failure, unless that is still to be seen."""
-        if not _FAILURE.search(text := _COLOUR.sub("", text)):
+        text = _COLOUR.sub("", text)
+        lowered = text.lower()
+        signs = [sign for sign in _FAILURE_SIGNS if sign in lowered]  # Far quicker than the pattern.
+        if not signs or not _FAILURE.search("\n".join(_lines_with(signs, text))):
             return ""
         text = self._redact(text)
         if not (found := _FAILURE.search(text)):
@@ -59,6 +63,13 @@ class Markers:
         words = line.split()[bool(start and not text[start - 1].isspace()) :]  # No word is given in part.
         shown = " ".join(words[:-1] if len(line) > _FAILURE_CHARS else words)
         return "" if shown in " ".join(_COLOUR.sub("", left).split()) else defuse(shown)
+
+
+def _lines_with(signs: list[str], text: str) -> list[str]:
+    """The first line, and those that hold one of `signs` in any case."""
+    lines, lowered = text.split("\n"), text.lower().split("\n")
+    found = {number for sign in signs for number, line in enumerate(lowered) if sign in line}
+    return [lines[number] for number in sorted({0, *found})]
 
 
 def is_failure(result: str) -> bool:
