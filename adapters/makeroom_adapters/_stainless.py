@@ -155,7 +155,10 @@ class _Exchange(_Connection, Exchange):
             changes |= {"json_data": body, "extra_json": extra}
         if headers:
             changes["headers"] = {**self._sent_headers, **headers}
-        if timeout is not None:
+        if timeout is not None and (retries := options.get_max_retries(self._client.max_retries)):
+            # The SDK gives each try the whole timeout, so the time that was spent costs one try.
+            changes["max_retries"] = retries - 1
+        elif timeout is not None:
             changes["timeout"] = with_seconds(options.timeout or self._client.timeout, timeout)
         vars(options).update(changes)
         result = yield Invoke(functools.partial(self._inner, options), self._asynchronous)

@@ -126,7 +126,7 @@ def test_demo_needs_only_one_sdk_and_no_socket(sdk):
     assert f"real {sdk} SDK" in before
     assert "SIMULATED" in before
     assert _story.REFERENCE not in before
-    assert f"Your booking reference is {_story.REFERENCE}" in after
+    assert f"Your booking reference is {_story.REFERENCE}" in " ".join(after.split())
     assert "dropped   messages 2-" in after
     assert after.count("✓") == 3
     assert f"✓ recall  {_story.FACT}" in after

@@ -33,7 +33,7 @@ def test_the_digest_needs_no_extra_and_no_socket(shell):
     system, request = json.loads(result.out)
     assert system == STORY[0]
     assert all(text in request["content"] for text in (_story.REFERENCE, _story.RULE, STORY[-1]["content"]))
-    assert result.err.startswith("64 → 2 messages")
+    assert result.err.startswith(f"{len(STORY)} → 2 messages")
 
 
 @pytest.mark.parametrize("bare", [False, True], ids=["body", "list"])

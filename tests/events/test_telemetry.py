@@ -78,7 +78,7 @@ def test_a_prune_is_recorded_and_spends_nothing(otel, provider):
         call = {"id": f"call_{step}", "type": "function", "function": {"name": "read", "arguments": "{}"}}
         result = {"role": "tool", "tool_call_id": call["id"], "content": "all is well " * (5 if step else 2_000)}
         history += [{"role": "assistant", "tool_calls": [call]}, result]
-    send(makeroom.wrap(provider.openai(), context_window=WINDOW), history)
+    send(makeroom.wrap(provider.openai(), context_window=WINDOW, recall=False), history)
     assert [span.name for span in otel.spans()] == ["makeroom.prune"]
     assert otel.total("tokens.saved", "prune") > WINDOW
     assert otel.total("tokens.spent") == 0

@@ -43,6 +43,14 @@ def test_a_dropped_fact_is_quoted_with_its_speaker_ahead_of_the_request(format, 
     bot.check_clean()
 
 
+@pytest.mark.parametrize("after", [user("Thanks!"), user("<reminder>Be brief.</reminder>"), assistant("It is")])
+def test_a_question_need_not_be_the_last_message(after):
+    bot, history = Bot(), [*chat(), user("Hello.")]
+    bot.send(history)
+    bot.send([*history, assistant("Hello."), QUESTION, after])
+    assert FACT in section(bot.last, "recalled")
+
+
 def test_a_language_without_spaces():
     bot = Bot()
     bot.send([*chat("备用的锅炉阀门放在钢琴后面。"), user("锅炉阀门在哪里？")])
@@ -111,8 +119,9 @@ def test_tool_output_stays_data():
 def test_what_pruning_removed_comes_back_too():
     log = "\n".join([*["The nightly job ran as usual and found no faults."] * 300, FACT, *["All was quiet."] * 600])
     bot = Bot(Provider(6000), context_window=6000)
-    history = [*tool_step("read_log", log), *plain_chat(5)[1:]]
+    history = [*tool_step("read_log", log), *plain_chat(5)[1:-1], user("Thanks!")]
     bot.send(history)
+    assert FACT not in bot.last.text
     bot.send([*history, assistant("Yes."), QUESTION])
     assert FRAME not in bot.last.text
     assert FACT in section(bot.last, "recalled")

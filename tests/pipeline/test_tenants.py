@@ -67,11 +67,19 @@ def test_a_focus_reaches_nobody_else(pairs, in_session):
 def test_a_summary_that_saw_a_system_prompt_is_not_given_to_another_user():
     bot, opening = Bot(Provider(4000, summary=echoing), context_window=4000), examples(18)
     for name in ("tenantann", "tenantbob"):
-        history = [{"role": "system", "content": f"You serve {name}."}, *opening, user(f"I am {name}.")]
+        history = [{"role": "system", "content": f"You serve {name}."}, *opening, user("Hello.")]
         bot.send(history)
         bot.send([*history, assistant("Hello."), user("word " * 500)])
         assert FRAME in bot.last.text
         assert set(MARK.findall(bot.last.text)) == {name}
+
+
+def test_a_window_that_one_users_route_has_is_not_anothers():
+    bot, history = Bot(), plain_chat(60)
+    bot.send(history, extra_body={"provider": {"only": ["small"]}})
+    bot.provider.window = 100_000
+    bot.send(plain_chat(60, seed=1))
+    assert FRAME not in bot.last.text
 
 
 def test_conversations_that_open_alike_compact_at_the_same_time():

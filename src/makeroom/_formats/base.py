@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from makeroom._base.json import Json, field
+from makeroom._base.json import Json, as_text, field
 from makeroom._formats.arguments import Edit
 from makeroom._formats.content import Piece, blocks, content_pieces, unmarked, with_text, without_media
-from makeroom._formats.fields import FORBIDS_PROSE, SHAPES_ANSWER
+from makeroom._formats.fields import FORBIDS_PROSE, ROUTING, SHAPES_ANSWER
 
 __all__ = ["Answer", "Format", "Kind", "Piece"]
 
@@ -85,7 +85,7 @@ class Format(ABC):
 
     def variant(self, body: Json) -> str:
         """Whatever in the request changes the size of the window."""
-        return ""
+        return "" if body.keys().isdisjoint(ROUTING) else as_text([body.get(key) for key in ROUTING])
 
     def with_window(self, body: Json, tokens: int) -> Json:
         """The body, asking for a window of this size where the format can."""

@@ -28,3 +28,5 @@ SHAPES_ANSWER = frozenset(" ".join((_CONVERSATION, *_TOOLS, _FORM, _SAMPLING)).s
 FORBIDS_PROSE = frozenset(f"{_TOOLS[1]} {_FORM} context_management container resumption prompt".split())
 """With one of these, the server may run a tool of its own, or cannot answer in plain prose."""
 THINKING_CONTROLS = ("reasoning_effort", "reasoning", "thinking", "think", "enable_thinking", "output_config")
+ROUTING = ("provider", "providerOptions", "route", "models")
+"""With these a gateway picks who serves a model, and so which window it has."""

@@ -69,6 +69,8 @@ class Plan:
     """Thinking before this index was made under another prefix, and is removed."""
     recalled: dict[int, tuple[Quoted, ...]] = field(default_factory=dict)
     """For a user's message, the places of the earlier text that is quoted ahead of it."""
+    holds_prompt: bool = False
+    """Whether the frame has words from the system prompt."""
     flushed: bool = False
     awaits_summary_after: int | None = None
     """Set while a digest stands in for a summary that came too late: the cut of the summary before it."""

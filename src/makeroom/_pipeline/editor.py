@@ -64,7 +64,8 @@ class Editor:
     @cached_property
     def records(self) -> HistoryRecords:
         records = self._engine.knowledge.records(self._recorder.name if self._recorder else None)
-        return HistoryRecords(records, self.draft.history, self.endpoint.window.scope + self._engine.plan_scope)
+        endpoint, scope = self.endpoint, self.endpoint.window.scope + self._engine.plan_scope
+        return HistoryRecords(records, self.draft.history, scope, endpoint.format.fixed_parts(endpoint.request))
 
     @cached_property
     def pruner(self) -> Pruner:
@@ -134,6 +135,7 @@ class Editor:
         if stage.delivery:
             self.edit(plan)
             self._unreported, self._findable = (before, stage, reason), stage.delivery.follows_prefix
+            self._needed_by = max(self._needed_by, stage.delivery.summary.covered)
         return stage.delivery is not None
 
     def prune_alone(self, budget: Budget, reason: str) -> Steps[bool]:

@@ -84,7 +84,9 @@ class Landmarks:
         if whole and record["prose"]:
             return Landmark(place, same_from, record["prose"], record["changes"])
         went_on = len(self._history) - place > record["ahead"]
-        if whole or same_from == place or not went_on:
+        if whole:  # Its summary is for another system prompt or another tail. The next should be for any.
+            return Landmark(place, 0, "", record["changes"])
+        if same_from == place or not went_on:
             return None
         changes = record["changes"] + 1
         if place < record["cut"]:  # Items are leaving. Prose about the later half lasts until the earlier has gone.

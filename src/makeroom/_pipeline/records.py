@@ -5,12 +5,14 @@ alike, so a record covers enough of them to be right for any history that starts
 every length, an index under the first few items lists the lengths that have records.
 """
 
+import hashlib
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import TypeVar
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
 
-from makeroom._base.json import Json
+from makeroom._base.json import Json, dump
 from makeroom._base.steps import Steps
 from makeroom._history.history import History
 from makeroom._history.plan import Plan
@@ -25,6 +27,9 @@ ANY_MODEL = "any"
 _OPENINGS = (1, 4, 12)
 _FIRST_BATCH = 2
 _BATCH_GROWTH = 8
+_SCOPE_CHARS = 24
+_WORD = re.compile(r"[\u3040-\u9fff]{2}|[^\W_\u3040-\u9fff]{3,}")
+_WORDS_OF_ANY_SUMMARY = frozenset({"assistant", "user", "the", "and", "was", "system", "content", "role"})
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,8 @@ class Summary:
     """The first item that the prose is about. Earlier ones were changing from call to call."""
     made_for: tuple[int, str] = (0, "")
     """The length and hash of the history that needed it."""
+    holds_prompt: bool = False
+    """Whether the prose has words from the system prompt, and so is for conversations with that very prompt."""
 
     @property
     def cut(self) -> int:
@@ -47,10 +54,35 @@ class Summary:
 class HistoryRecords:
     """The records of one history. `scope` stands for the model and the settings that its plans were made for."""
 
-    def __init__(self, records: Records, history: History, scope: str) -> None:
+    def __init__(self, records: Records, history: History, scope: str, fixed: Sequence[Any] = ()) -> None:
+        """`fixed` is the request's tools, and its system prompt where that is no message."""
+        self._fixed = fixed
         self.records = records
         self.scope = scope
         self._history = history
+
+    @cached_property
+    def _prompt(self) -> bytes:
+        return dump([self._history.format.canonical(self._history.head), self._fixed])
+
+    @cached_property
+    def _prompt_scope(self) -> str:
+        return hashlib.sha256(self._prompt).hexdigest()[:_SCOPE_CHARS]
+
+    @property
+    def plan_scopes(self) -> tuple[str, ...]:
+        return self.scope, ANY_MODEL, self.scope + self._prompt_scope, ANY_MODEL + self._prompt_scope
+
+    def repeats_prompt(self, prose: str) -> bool:
+        """Whether `prose` has a word that is in the system prompt or the tools, and in no message."""
+        shared = set(_WORD.findall(prose.casefold())) & set(_WORD.findall(self._prompt.decode().casefold()))
+        shared -= _WORDS_OF_ANY_SUMMARY
+        for passage in self._history.passages(reversed(range(len(self._history)))):
+            if not shared:
+                break
+            text = passage.text.casefold()
+            shared = {word for word in shared if word not in text}
+        return bool(shared)
 
     def find_plan(self) -> Steps[Plan | None]:
         """The latest plan for this history. One that only a longer history needed does not apply."""
@@ -60,11 +92,13 @@ class HistoryRecords:
             follows = history.items[plan.cut : plan.cut + 1] if plan.cut else []
             return plan.made_at <= len(history) and all(history.format.kind(item) != "result" for item in follows)
 
-        plans = yield from self._find("plan", (self.scope, ANY_MODEL), 0, read_plan, applies)
+        plans = yield from self._find("plan", self.plan_scopes, 0, read_plan, applies)
         return max(plans, key=lambda plan: (plan.covered, plan.serial), default=None)
 
     def save_plan(self, plan: Plan, scope: str | None = None) -> Steps[None]:
-        return self._save("plan", scope or self.scope, plan.covered, plan.to_json())
+        return self._save(
+            "plan", (scope or self.scope) + self._prompt_scope * plan.holds_prompt, plan.covered, plan.to_json()
+        )
 
     def find_summary(
         self, shortest: int, longest: int, accept: Callable[[Summary], bool] = lambda summary: True
@@ -76,11 +110,12 @@ class HistoryRecords:
             at_step = summary.cut == len(history) or summary.cut in history.starts
             return shortest <= summary.cut <= longest and at_step and accept(summary)
 
-        summaries = yield from self._find("summary", ("",), shortest, _read_summary, applies)
+        summaries = yield from self._find("summary", ("", self._prompt_scope), shortest, _read_summary, applies)
         return max(summaries, key=lambda summary: (summary.cut, summary.covered), default=None)
 
     def save_summary(self, summary: Summary) -> Steps[None]:
-        return self._save("summary", "", summary.covered, vars(summary) | {"state": summary.state.to_json()})
+        scope = self._prompt_scope * summary.holds_prompt
+        return self._save("summary", scope, summary.covered, vars(summary) | {"state": summary.state.to_json()})
 
     def was_made_for(self, summary: Summary) -> bool:
         """Whether this very conversation needed the summary, and not just one that opens alike."""
@@ -132,4 +167,5 @@ def read_plan(value: bytes) -> Plan:
 
 def _read_summary(value: bytes) -> Summary:
     data = unseal(value)
-    return Summary(SummaryState.from_json(data["state"]), data["covered"], data["start"], tuple(data["made_for"]))
+    rebuilt: Json = {"state": SummaryState.from_json(data["state"]), "made_for": tuple(data["made_for"])}
+    return Summary(**data | rebuilt)

@@ -98,7 +98,7 @@ class Summaries:
         found = yield from self._records.find_summary(max(in_force, 1), cut)
         if found or not in_force:
             return found or self._inherited()
-        return Summary(SummaryState.from_frame(plan.frame, plan.cut), plan.covered)
+        return Summary(SummaryState.from_frame(plan.frame, plan.cut), plan.covered, holds_prompt=plan.holds_prompt)
 
     def start(self, order: Order) -> Steps[None]:
         """Have the summary made off the caller's path, unless that has begun."""
@@ -172,7 +172,9 @@ class Summaries:
         settings = self._summariser.settings
         state = yield from compute(lambda: base.state.extend(cut, dropped, written.text, written.nominated, settings))
         covered = self._covered(order) if written.saw_prompt or order.focus else cut
-        summary = Summary(state, max(covered, base.covered), start, made_for)
+        exposed = written.saw_prompt or base.holds_prompt
+        holds_prompt = exposed and (yield from compute(lambda: self._records.repeats_prompt(state.summary)))
+        summary = Summary(state, max(covered, base.covered), start, made_for, holds_prompt)
         if order.stored:
             yield from self._records.save_summary(summary)
             if not order.focus:

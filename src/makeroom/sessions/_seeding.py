@@ -8,7 +8,7 @@ from makeroom._base.steps import Steps
 from makeroom._history.history import History
 from makeroom._history.plan import Plan
 from makeroom._pipeline.recorder import Turn
-from makeroom._pipeline.records import ANY_MODEL, HistoryRecords, Summary
+from makeroom._pipeline.records import HistoryRecords, Summary
 from makeroom._summary.state import SummaryState
 from makeroom.sessions._entries import Compacted, Position
 from makeroom.sessions._ids import mark, mark_of
@@ -55,7 +55,7 @@ def withdraw_plans(turn: Turn, placement: Placement, current: Compacted | None) 
         found = yield from records.find_plan()
         if found is None or found.cut <= cut:
             return
-        for each in (records.scope, ANY_MODEL):  # No list is long enough for this plan.
+        for each in records.plan_scopes:  # No list is long enough for this plan.
             yield from records.save_plan(Plan(covered=found.covered, made_at=sys.maxsize), each)
 
 

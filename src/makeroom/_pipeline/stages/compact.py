@@ -80,7 +80,7 @@ class Compact:
     def place(self, draft: RequestDraft, budget: Budget, delivery: Delivery) -> Steps[Plan]:
         self.delivery = delivery
         plan = yield from compute(lambda: self._plan_for(draft, budget, delivery.summary, widen=True))
-        return plan.replace(awaits_summary_after=delivery.late_after)
+        return plan.replace(awaits_summary_after=delivery.late_after, holds_prompt=delivery.summary.holds_prompt)
 
     def _order(self, draft: RequestDraft, budget: Budget, cut: int) -> Order:
         deepest = max(draft.cutter.choose(draft.plan.cut, budget.tail / 2, 0), cut)

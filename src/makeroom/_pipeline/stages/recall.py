@@ -1,5 +1,6 @@
 """Recall: quoting dropped and pruned text that matches the pending request."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -18,6 +19,8 @@ from makeroom._recall.words import query_terms
 _CREDENTIAL_REACH = 4_000
 """A private key is this long, and known by its first line."""
 _NAME_CHARS = 30
+_CREDENTIAL_NAME = re.compile(r"pass|pwd|key|token|secret|card|pin\b|密|钥|卡")
+_MOST_JOINED = 2
 
 
 @dataclass(frozen=True)
@@ -40,10 +43,14 @@ class Recall:
         if request is None:
             return plan
         past = history.past
-        query = "\n".join(passage.text for passage in history.passages([request]) if passage.role == "user")
+        first = request
+        while first > max(request - _MOST_JOINED, plan.cut) and history.kinds[first - 1] == "user":
+            first -= 1  # A question may be followed by "Thanks!", or by the application's own reminder.
+        asked = range(past.position(first), past.position(request) + 1)
+        query = "\n".join(each.text for each in history.passages(range(first, request + 1)) if each.role == "user")
         end = past.position(len(history) - 1)
         with self.indexes.index_of(self.owner, past, end) as index:
-            matches = index.search(query, before=past.position(request) if request == len(history) - 1 else None)
+            matches = index.search(query, before=asked.start if request == len(history) - 1 else None)
         passages = cache(past.passages)
 
         def cost(span: Span) -> float:
@@ -54,7 +61,7 @@ class Recall:
 
         spans = select(
             query,
-            (match for match in matches if match.span.position != past.position(request)),
+            (match for match in matches if match.span.position not in asked),
             visible=_visibility(draft, text),
             budget=self.most - count(OPENING + CLOSING),
             cost=cost,
@@ -75,7 +82,8 @@ def _around_credentials(span: Span, text: str, query: str) -> Iterator[Span]:
     for first, last in find_credentials(text[offset : span.end + _CREDENTIAL_REACH]):
         first, last = first + offset, last + offset
         name = query_terms(text[max(first - _NAME_CHARS, 0) : first].rpartition("\n")[2]).words
-        if first < span.end and last > start and set(name).isdisjoint(query_terms(query).words):
+        asked_for = name and _CREDENTIAL_NAME.search(name[-1]) and name[-1] in query_terms(query).words
+        if first < span.end and last > start and not asked_for:
             if first > start:
                 yield span._replace(start=start, end=first)
             start = last
@@ -87,14 +95,13 @@ def request_to_recall_for(draft: RequestDraft) -> int | None:
     """The pending request, if quotes can go ahead of it: it is new, or the prefix has just changed anyway."""
     history, plan = draft.history, draft.plan
     last, form = len(history) - 1, history.format
-    if last < 0 or (plan.made_at != len(history) and form.kind(history.items[last]) == "assistant"):
-        return None
-    if plan.made_at != len(history) and not form.text(history.items[last]):
+    if last < 0 or (plan.made_at != len(history) and not form.text(history.items[last])):
         return None
     request = next((index for index in range(last, -1, -1) if history.is_request(index)), None)
     if request is None or request in plan.recalled or (request < plan.cut and request not in plan.kept):
         return None
-    is_new = all(kind == "system" for kind in history.kinds[request + 1 :])
+    after = [kind for kind in history.kinds[request + 1 :] if kind != "system"]
+    is_new = after in ([], ["assistant"])  # The caller may have begun the reply.
     return request if is_new or plan.made_at == len(history) else None
 
 
