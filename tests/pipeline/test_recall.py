@@ -51,6 +51,17 @@ def test_a_question_need_not_be_the_last_message(after):
     assert FACT in section(bot.last, "recalled")
 
 
+@pytest.mark.parametrize(
+    "request_text",
+    ["Tell me where the spare boiler valve is.", "It is cold, and I am fixing the heating. Where is the boiler valve?"],
+)
+def test_a_request_need_not_be_a_plain_question(request_text):
+    bot, history = Bot(), [*chat(), user("Hello.")]
+    bot.send(history)
+    bot.send([*history, assistant("Hello."), user(request_text)])
+    assert FACT in section(bot.last, "recalled")
+
+
 def test_a_language_without_spaces():
     bot = Bot()
     bot.send([*chat("备用的锅炉阀门放在钢琴后面。"), user("锅炉阀门在哪里？")])

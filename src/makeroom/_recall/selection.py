@@ -10,6 +10,8 @@ from makeroom._recall.words import query_terms
 
 CLEAR_LEAD = 0.3
 """By how much of the query's weight a dropped span must beat the best visible one."""
+CLEAR_RATIO, LEAST_SCORE = 3, 0.1
+"""Or it scores this many times as much, and no less than that: in a long message, any one subject has a small share."""
 QUESTION_SHARE = 0.5
 """For a plain question it need only reach this share of the best visible score, since a miss costs the answer."""
 MAX_QUESTION_WORDS = 14
@@ -47,8 +49,10 @@ def select(
         return []
     least = SHARE_OF_BEST * best.score
     if not eager:
-        best_shown = next((match.score for match in for_best_shown if visible(match.span)), 0)
-        least = max(least, QUESTION_SHARE * best_shown if _is_plain_question(query) else best_shown + CLEAR_LEAD)
+        # A span that only stands near a match, as the user's quoted words often do, answers nothing.
+        best_shown = next((match.score for match in for_best_shown if match.own_score and visible(match.span)), 0)
+        clearly_better = min(best_shown + CLEAR_LEAD, max(CLEAR_RATIO * best_shown, LEAST_SCORE))
+        least = max(least, QUESTION_SHARE * best_shown if _is_plain_question(query) else clearly_better)
     if best.score < least or _is_small_talk(query):
         return []
     matches = list(rest)

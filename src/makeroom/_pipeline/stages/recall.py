@@ -14,6 +14,7 @@ from makeroom._pipeline.budget import Budget
 from makeroom._pipeline.draft import RequestDraft
 from makeroom._recall import Span, select
 from makeroom._recall.cache import IndexCache
+from makeroom._recall.index import asks
 from makeroom._recall.words import query_terms
 
 _CREDENTIAL_REACH = 4_000
@@ -47,7 +48,8 @@ class Recall:
         while first > max(request - _MOST_JOINED, plan.cut) and history.kinds[first - 1] == "user":
             first -= 1  # A question may be followed by "Thanks!", or by the application's own reminder.
         asked = range(past.position(first), past.position(request) + 1)
-        query = "\n".join(each.text for each in history.passages(range(first, request + 1)) if each.role == "user")
+        said = [each.text for each in history.passages(range(first, request + 1)) if each.role == "user"]
+        query = next(filter(asks, reversed(said)), "\n".join(said))
         end = past.position(len(history) - 1)
         with self.indexes.index_of(self.owner, past, end) as index:
             matches = index.search(query, before=asked.start if request == len(history) - 1 else None)
