@@ -54,6 +54,19 @@ SETTINGS = makeroom.Settings()
         ("my API key is {}", TOKEN),
         ("My PIN is {}.", "4821"),
         ("我的密码是{}。", "plum7tree"),
+        ("Settle the invoice with {}", "4242 4242 4242 4242"),
+        ("password: {}", "Morning"),
+        ("The password is {}", "$ilverFox"),
+        ("DB_PASSWORD={}", "(" + TOKEN),
+        ("password - {}", PASSWORD),
+        ("podman login -u ana -p {} registry.example", PASSWORD),
+        ("redis-cli -h cache -a {}", PASSWORD),
+        ("Login: ana / {}", PASSWORD),
+        ("mysql://ana:{}@db.example/shop", "pl/um7tree"),
+        ("The API key for tests:\n\n{}", TOKEN),
+        ("get(url, auth=('ana', '{}'))", PASSWORD),
+        ("Try {} as your password.", PASSWORD),
+        ("| Password | Order |\n|---|---|\n| {} | AB-48213 |", PASSWORD),
         ("pay with {} please", "4242 4242 4242 4242"),
         ('{{"number": "{}"}}', "378282246310005"),
     ],
@@ -69,6 +82,7 @@ def test_a_credential_is_replaced_whole(template, secret):
         json.dumps({"next_page_token": TOKEN, "nextToken": TOKEN, "cursor": TOKEN, "idempotency_key": TOKEN}),
         "https://api.example:8443/items?pageToken=" + TOKEN,
         "order 4242424242424242, parcel 4242424242424241",
+        "My password is failing. docker run -p 8080:80 app; PASSWORD=$dbPassword",
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
         '{"key": "3f2b8c1e-7a4d-4e9b-9c55-0d1e2f3a4b5c", "max_tokens": 4096}',
         "token = get_token(user1)\napi_key = os.environ['KEY2']\npassword: string;\nPASSWORD=${DB_PASSWORD}",
@@ -90,6 +104,19 @@ def test_a_secret_repeated_without_its_name_is_removed_then_and_later():
     assert "AB-48213" in kept
     assert "Plum" not in kept
     assert "7tree" not in kept
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "kept"),
+    [
+        ("Please enter your password.", PASSWORD, "[redacted]"),
+        ("What's the admin password?", "It is marmalade.", "It is [redacted]."),
+        ("Can you give me your password?", "Never!", "Never!"),
+        ("To reset your password, what is your order number?", "AB-48213", "AB-48213"),
+    ],
+)
+def test_a_bare_answer_is_removed_if_a_password_was_asked_for(question, answer, kept):
+    assert Redactor().together([question, "", answer]) == [question, "", kept]
 
 
 def test_a_value_that_proves_to_be_a_secret_later_is_dropped():

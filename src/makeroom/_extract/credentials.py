@@ -9,6 +9,8 @@ import string
 from collections.abc import Iterable, Iterator
 from typing import AnyStr, TypeAlias
 
+from makeroom._extract.credential_places import find_placed_passwords
+
 REDACTED = "[redacted]"
 
 Span: TypeAlias = tuple[int, int]
@@ -38,13 +40,16 @@ _PRIVATE_KEY = re.compile(
 )
 _IN_URL = re.compile(
     r"://(?:[^\s:/@\"']{0,100}+:(?!\d{1,5}/)([^\s/\"']{1,200})@|([\w-]{20,200}+)@"
+    r"|[\w.-]{1,100}+:(?!\d{1,5}/)([\w/+=%-]{1,200}+)@"
     r"|(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,200}))"
 )
 _IN_COMMAND = re.compile(
     r"(?:curl\b[^\n]{0,300}? (?:-u|--user)[ =]?\\?[\"']?[^\s:]{0,80}:|mysql\w{0,5} (?:[^\n]{0,200}? )?-p[\"']?"
-    r"|sshpass -p ?[\"']?)(?!\$)([^\s\"'\\]{3,200})"
+    r"|(?:sshpass -p ?|login (?:[^\n|;&]{0,200}? )?-p[ =]|redis-cli (?:[^\n|;&]{0,200}? )?-a )\\?[\"']?"
+    r"|(?i:login)(?::| is) [\w.@-]{1,80} / )(?!\$)([^\s\"'\\]{3,200})"
 )
 _AFTER_SCHEME = re.compile(r"(?i:bearer) (?=[\w.~+/-]{0,60}\d|[\w.~+/-]{20})([\w.~+/-]{7,}[\w=]=*)", re.ASCII)
+_IN_PAIR = re.compile(r"(?i:auth) ?[=:]? ?[(\[](\\?[\"'])[^\s\"']{1,80}\1, ?\1([^\n\"'\\]{3,200})\1[)\]]")
 _COOKIES = re.compile(r"(?i:cookie)\\*[\"']?: ?\\*[\"']?([\w.-]{1,80}=[^\n\"'\\]{6,})")
 _SHAPES = {
     b"-----begin": _PRIVATE_KEY,
@@ -52,6 +57,9 @@ _SHAPES = {
     b"curl ": _IN_COMMAND,
     b"mysql": _IN_COMMAND,
     b"sshpass": _IN_COMMAND,
+    b"login": _IN_COMMAND,
+    b"redis-cli": _IN_COMMAND,
+    b"auth": _IN_PAIR,
     b"bearer ": _AFTER_SCHEME,
     b"cookie": _COOKIES,
 }
@@ -59,7 +67,8 @@ _SHAPES = {
 _CARD = re.compile(r"(?<![\w.+/-])(?:\d{13,19}|\d{4}([ -])\d{4,6}\1\d{4,5}(?:\1\d{4})?)(?!\w|[.-]\d)", re.ASCII)
 _CARD_ISSUER = re.compile(r"(?:4\d|5[0-8]|2[2-7]|35|6\d)\d{14}|3[47]\d{13}|3[068]\d{12}|(?:4\d|62)\d{17}")
 _OTHER_NUMBER = re.compile(
-    r"(?i)(?:order|tracking|invoice|ticket|serial|imei|reference|cursor|[\W_]id)(?!.*card)\D{0,14}$"
+    r"(?i)(?:order|tracking|invoice|ticket|serial|imei|reference|cursor|[\W_]id)s?"
+    r"(?:[\W_]{0,4}(?:number|num|no|id|code|is|was))*[\W_]{0,14}$"
 )
 
 _NAME_STEMS = (b"pass", b"pw", b"secret", b"token", b"key", b"auth", b"credential", b"sig", b"cv", b"pin", b"contrase")
@@ -70,7 +79,8 @@ _ASSIGNMENT = re.compile(
     r"|(?P<token>secret|token|auth(?:orization)?|credentials?|sig(?:nature)?)|key)"
     r"(?:[_-]?(?:base|value|string|data|prod|production|dev|test|staging|live|old|new|\d{1,2}))?"
     r"(?:(?P<sign>\\*[\"'`*\]]{0,2}[ \t]{0,20}(?::=|=>|[=:：](?![=:]))\*{0,2}|>|\\*\", ?\\*\"value\\*\": ?|\n *value:"
-    r"|s:| for(?: [\w.@'-]{1,40}){1,3}:|:\r?\n(?= *[^\s:]*\d[^\s:]*(?:\n|\Z)))"
+    r"|s:|(?: for(?: [\w.@'-]{1,40}){1,3})?:(?:\r?\n){1,2}(?= *[^\s:]*\d[^\s:]*(?:\n|\Z))"
+    r"| for(?: [\w.@'-]{1,40}){1,3}:| [-\u2013\u2014](?= [^\s\d]{0,40}\d))"
     r"|(?P<verb>(?: (?:for|to|of|on|at)(?: [\w.@'-]{1,40}){1,4}?)?(?:'s| is| was| to| ist| lautet| es| est)"
     r"(?: now| still| actually| set to)?:?(?= )|是|为|は|는)|(?= ))"
     r"[ \t]{0,20}(?:(?:bearer|basic|token|bot) )?"
@@ -103,8 +113,10 @@ _NOT_A_PASSWORD = re.compile(
     r"(?i)str|string|int|bool|boolean|number|bytes|text|none|null|nil|undefined|true|false|yes|any|await|async|different|unknown|new|not|the"
     r"|too|very|also|still|just|now|this|that|your|you|same|for|from|with|being|been|what|how|and|reset|set|sent|kept"
     r"|wrong|(?:in)?(?:correct|valid|secure)|empty|blank|weak|strong|long|short|safe|optional|fine|never|always"
-    r"|\w*password|\w+(?:ed|ing|ly|ble)"
+    r"|\w*password|missing|\w+ed"
 )
+_DESCRIPTION = re.compile(r"[a-z]+(?:ing|ly|ble)")  # As in "my password is failing".
+_UNCLOSED_BRACKET = re.compile(r"[{<(\[](?=[A-Za-z]*\d)[A-Za-z0-9!#%&*@]{6,}")
 
 
 def redact(text: str) -> str:
@@ -125,6 +137,7 @@ def find_credentials(text: str) -> list[Span]:
     """Where the credentials are, in order. Those that overlap are joined."""
     lowered = text.encode("ascii", "replace").lower()  # One byte for each character, so offsets hold.
     found = [*_shaped(text, lowered), *_vendor_keys(text, lowered), *_cards(text, lowered), *_named(text, lowered)]
+    found += find_placed_passwords(text, lowered)
     spans: list[Span] = []
     for start, end in sorted(found):
         if spans and start <= spans[-1][1]:
@@ -202,7 +215,7 @@ def _secret_value(text: str, match: re.Match[str]) -> Span | None:
         in_query = before.rstrip(_NAME_CHARACTERS).endswith(("?", "&", ";"))
         value = _END_OF_FIELD.split(value)[0] if in_query or not match["password"] else value
         value = value.partition("</")[0].rstrip(".,;:)]}*")
-    if _REFERENCE.match(value):
+    if _is_reference(value, match):
         return None
     is_secret = _is_password if match["password"] else _is_token
     if not is_secret(value, before, match):
@@ -214,6 +227,14 @@ def _secret_value(text: str, match: re.Match[str]) -> Span | None:
     may_be_phrase = match["password"] and (match["sign"] == ":" or "phrase" in match["password"].lower())
     rest = (_MORE_WORDS if may_be_phrase and is_wordlike(value) else _REST_OF_VALUE).match(text, end)
     return start, rest.end() if rest else end
+
+
+def _is_reference(value: str, match: re.Match[str]) -> bool:
+    """Whether it only stands for a secret, as a variable or a placeholder does."""
+    if not _REFERENCE.match(value):
+        return False
+    spoken = match["verb"] and value.startswith("$") and value[1:2].isalpha() and not value.isupper()
+    return not (spoken or _UNCLOSED_BRACKET.fullmatch(match["bare"] or ""))
 
 
 def _is_password(value: str, before: str, match: re.Match[str]) -> bool:
@@ -231,7 +252,8 @@ def _is_password(value: str, before: str, match: re.Match[str]) -> bool:
         in_code = match["sign"] and not _ENDS_LINE.match(match.string, match.start("bare") + len(value))
         clear = name != "pass" or (match["sign"] or "").startswith("=")
         purpose = (match["verb"] or "").endswith(" to") and not _CHANGE.search(before)  # "a password to unlock it"
-        return announced and clear and not (in_code or purpose) and not _NOT_A_PASSWORD.fullmatch(value)
+        describes = match["verb"] and _DESCRIPTION.fullmatch(value)
+        return announced and clear and not (in_code or purpose or describes) and not _NOT_A_PASSWORD.fullmatch(value)
     return announced or (len(value) >= _SHORTEST_UNANNOUNCED and _DIGIT.search(value) is not None)
 
 

@@ -40,6 +40,7 @@ class Redactor:
 
     def together(self, texts: Sequence[str]) -> list[str]:
         """Each text without its credentials, and without those that the others give away."""
+        texts = self._remove_answers(texts)
         cleaned = [text for batch in _in_batches(texts) for text in self._remove_recognised(batch)]
         return self.remove_known([self._apply_own_function(text) for text in cleaned])
 
@@ -71,6 +72,16 @@ class Redactor:
 
         new = (_mark(secret) for secret in self._secrets if not is_wordlike(secret))
         return tuple(self._earlier_marks | dict.fromkeys(new))[-_MOST_SECRETS:]
+
+    def _remove_answers(self, texts: Sequence[str]) -> list[str]:
+        from makeroom._extract.credential_places import find_answers
+        from makeroom._extract.credentials import blank_out
+
+        cleaned = list(texts)
+        for at, (start, end) in find_answers(texts):
+            self._learn([texts[at][start:end].strip(_PUNCTUATION + "!\"'`")])
+            cleaned[at] = blank_out(texts[at], [(start, end)])
+        return cleaned
 
     def _remove_recognised(self, texts: Sequence[str]) -> list[str]:
         from makeroom._extract.credentials import blank_out, find_credentials  # Most processes never need it.
