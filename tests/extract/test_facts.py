@@ -158,3 +158,12 @@ def test_lines_fit_and_read_back(seed: int) -> None:
 def test_a_label_keeps_accents_and_apostrophes(name):
     (fact,) = collect_facts((), [Passage("user", f"{name} order is AB12345")])
     assert fact.key == f"{name} order"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "owner"),
+    [('{"path": "/srv/app/notes.md"}', "/srv/app/notes.md"), ('{"command": "cd /srv/app/shop && make"}', "")],
+)
+def test_a_path_owns_a_result_only_if_it_is_a_whole_argument(arguments, owner):
+    facts = collect_facts((), [Passage("result", "ticket AB-48213", "tool", arguments)])
+    assert [(fact.value, fact.owner) for fact in facts] == [("AB-48213", owner)]

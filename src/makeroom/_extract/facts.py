@@ -149,12 +149,17 @@ def _describe_origin(passage: Passage, first_value: str) -> tuple[str, str]:
     arguments = passage.arguments if passage.role == "result" else passage.text
     name = _tool_name(passage.tool[:64])
     if passage.role == "call":
-        return name, first_value if len(first_value) <= _MAX_OWNER_LENGTH else ""
+        return name, first_value if _can_own(first_value, arguments) else ""
     for value, _, _ in islice(scan(arguments), 5):
-        if len(value) <= _MAX_OWNER_LENGTH:
+        if _can_own(value, arguments):
             return name, value
     query = _describe_query(arguments)
     return f"{name} for {query}" if query else name, ""
+
+
+def _can_own(value: str, arguments: str) -> bool:
+    """Whether a call can be about this value. A path that is only part of an argument, as in a command, is not."""
+    return len(value) <= _MAX_OWNER_LENGTH and (not is_path(value) or f'"{value}"' in arguments)
 
 
 @lru_cache(256)
