@@ -6,6 +6,8 @@ import pytest
 
 from makeroom._events.reporter import Reporter, log
 from makeroom._settings.settings import Settings
+from makeroom.testing import Provider
+from support import Bot, formats, streams, user
 
 SECRET = "the conversation's text"
 
@@ -40,3 +42,10 @@ def test_each_line_on_the_terminal_names_makeroom(monkeypatch, capsys):
     lines = capsys.readouterr().err.splitlines()
     assert len(lines) > 1
     assert all(line.startswith("makeroom: ") for line in lines)
+
+
+@formats
+@streams
+def test_the_note_on_an_overflow_is_shown_once(caplog, format, stream):
+    _, notes = Bot(Provider(4000), format).failure([user("word " * 9000)], stream=stream)
+    assert f"{notes} {caplog.text}".count("pending request alone") == 1

@@ -10,7 +10,7 @@ import time
 import pytest
 
 import makeroom
-from makeroom.testing import Provider, Reply
+from makeroom.testing import Failure, Provider, Reply
 from support import FRAME, Bot, assistant, both_loops, section, user
 from workloads import coding_agent, plain_chat
 
@@ -135,6 +135,13 @@ def test_a_timeout_shorter_than_the_summary_gets_the_digest_now_and_the_summary_
         asyncio.run(converse())
     assert "They talked." in bot.last.text
     assert len(bot.summaries) == makeroom.status(bot.client).compactions == 1
+
+
+def test_where_the_sdk_retries_the_wait_costs_one_try_and_shortens_none():
+    bot = Bot(Provider(4000, summary=Reply("Late.", delay=600), reply=Failure(503)), context_window=4000)
+    bot.client = bot.client.with_options(max_retries=1, timeout=0.4)
+    bot.failure(plain_chat(26))
+    assert [request.headers["x-stainless-read-timeout"] for request in bot.requests()] == ["0.4"]
 
 
 def test_a_caller_that_gives_up_each_time_in_a_loop_of_its_own_is_answered():

@@ -154,6 +154,13 @@ def test_what_the_users_own_redact_would_change_is_not_recalled():
     assert "piano" not in bot.last.text
 
 
+def test_a_failing_search_is_reported_and_the_call_goes_on(monkeypatch):
+    monkeypatch.setattr(Index, "search", lambda *args, **options: 1 / 0)
+    bot = Bot()
+    assert bot.send([*chat(), QUESTION]) == "OK."
+    assert bot.reasons("error") == ["recall: ZeroDivisionError"]
+
+
 def test_the_index_grows_by_the_new_messages_and_serves_one_conversation(monkeypatch):
     added, add = [], Index.add
     monkeypatch.setattr(Index, "add", lambda self, *args: (added.append(args), add(self, *args)))

@@ -172,41 +172,26 @@ class Editor:
             if self.draft.tokens > budget.threshold:
                 yield from self.make_room(budget, reason)
 
-    def prepare(self, budget: Budget) -> Steps[None]:
+    def work_ahead(self, budget: Budget) -> Steps[None]:
         """Near the threshold: summarise or flush memory ahead, where the settings ask for that."""
-        draft, settings = self.draft, self.settings
-        if (
-            draft.plan.flushed
-            or (yield from Prune(self.pruner, settings.prune, alone=True)(draft, budget)) != draft.plan
-        ):
+        draft, prune = self.draft, Prune(self.pruner, self.settings.prune, alone=True)
+        if draft.plan.flushed or (yield from prune(draft, budget)) != draft.plan:
             return
-        if settings.background:
+        if self.settings.background:
             yield from self.compaction("background").start_ahead(draft, budget)
             return
         landmarks = Landmarks(self.records.records, draft.history)
-        if not (
-            yield from landmarks.was_flushed(draft.cutter.recent_steps(draft.plan.cut, _FLUSH_REACH * budget.room))
-        ):
+        recent = draft.cutter.recent_steps(draft.plan.cut, _FLUSH_REACH * budget.room)
+        if not (yield from landmarks.was_flushed(recent)):
             yield from landmarks.note_flush(draft.cutter.latest)
             yield Task(self._flush_ahead(draft, budget), self._deadline.spare)
             self.draft = draft._replace(plan=draft.plan.replace(flushed=True))
 
     def recall(self, budget: Budget, *, may_edit: bool) -> Steps[None]:
         """Quote what the pending request needs. With `may_edit`, room is made for it if there is too little."""
-        from makeroom._pipeline.stages.recall import Recall, request_to_recall_for
-
-        if not (self.settings.recall and budget.recall and request_to_recall_for(self.draft) is not None):
-            return
-        yield from self.open_archive()
-        recall = partial(Recall, self._engine.knowledge.indexes, self.records.records.prefix, self.settings.redact)
-        wanted, most = (yield from recall(budget.recall)(self.draft, budget)), budget.threshold + budget.slack
-        if wanted != self.draft.plan and self.draft.following(wanted).tokens > most:
-            if may_edit and self.draft.plan.made_at != len(self.draft.history):
-                yield from self.make_room(budget, "threshold")
-            wanted = yield from recall(min(budget.recall, most - self.draft.tokens))(self.draft, budget)
-        if wanted != self.draft.plan:
-            before, self.draft = self.draft, self.draft.following(wanted)
-            self.reporter.emit("recall", tokens_before=round(before.tokens), tokens_after=round(self.draft.tokens))
+        if self.settings.recall and budget.recall:
+            with self.reporter.guard("recall"):
+                yield from self._recall(budget, may_edit=may_edit)
 
     def report_compaction(self) -> None:
         if not self._unreported:
@@ -217,10 +202,8 @@ class Editor:
         self.reporter.keep(done)
         self._compacted = Compacted(stage.delivery.summary.state, done.tokens_before, done.tokens_after)
         if stage.rules_left_out:
-            self.reporter.emit(
-                "rules_evicted",
-                f"{stage.rules_left_out} of {len(self._compacted.state.rules)} did not fit their budget",
-            )
+            rules = len(self._compacted.state.rules)
+            self.reporter.emit("rules_evicted", f"{stage.rules_left_out} of {rules} did not fit their budget")
         if (seconds := stage.delivery.seconds) is not None:
             figures = {"tokens_before": done.tokens_before, "seconds": seconds}
             self.reporter.emit_edit("compaction", reason, earlier.tokens, done.tokens_after, **figures)
@@ -247,6 +230,22 @@ class Editor:
             if not plan.recalled:
                 return
         yield from self.records.save_plan(plan, scope)
+
+    def _recall(self, budget: Budget, *, may_edit: bool) -> Steps[None]:
+        from makeroom._pipeline.stages.recall import Recall, request_to_recall_for  # It loads SQLite.
+
+        if request_to_recall_for(self.draft) is None:
+            return
+        yield from self.open_archive()
+        recall = partial(Recall, self._engine.knowledge.indexes, self.records.records.prefix, self.settings.redact)
+        wanted, most = (yield from recall(budget.recall)(self.draft, budget)), budget.threshold + budget.slack
+        if wanted != self.draft.plan and self.draft.following(wanted).tokens > most:
+            if may_edit and self.draft.plan.made_at != len(self.draft.history):
+                yield from self.make_room(budget, "threshold")
+            wanted = yield from recall(min(budget.recall, most - self.draft.tokens))(self.draft, budget)
+        if wanted != self.draft.plan:
+            before, self.draft = self.draft, self.draft.following(wanted)
+            self.reporter.emit("recall", tokens_before=round(before.tokens), tokens_after=round(self.draft.tokens))
 
     def _flush_ahead(self, draft: RequestDraft, budget: Budget) -> Steps[None]:
         yield from self._flush(draft, budget)

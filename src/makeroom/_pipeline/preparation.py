@@ -72,7 +72,7 @@ def _stay_under(editor: Editor, window: float, output: int) -> Steps[None]:
         if not (yield from compute(lambda: is_hopeless(editor, budget))):
             yield from editor.make_room(budget, "threshold")
     elif budget.lead and tokens > budget.threshold - budget.lead:
-        yield from editor.prepare(budget)
+        yield from editor.work_ahead(budget)
 
 
 def _measure(draft: RequestDraft) -> Steps[float]:
