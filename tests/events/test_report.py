@@ -12,7 +12,7 @@ import makeroom
 from makeroom._events import receipts
 from makeroom.testing import Provider
 from support import Bot, assistant, both_loops, formats, streams, user
-from tests.adapters.other_clients import caller_of
+from tests.adapters.other_clients import caller_of, each_kind
 from tests.frameworks.loopback import WINDOW, long_history
 from workloads import ask
 
@@ -43,7 +43,7 @@ def test_a_reply_or_stream_gives_what_was_sent(format, stream, asynchronous):
     assert (report.summary_by, report.summary_reused) == ("model", False)
 
 
-@pytest.mark.parametrize("kind", ["groq", "gemini", "litellm hosted_vllm"])
+@each_kind("groq", "gemini", "litellm hosted_vllm")
 @streams
 def test_other_clients(kind, stream):
     with caller_of(kind, Provider(WINDOW)) as caller:

@@ -166,8 +166,8 @@ def test_an_edit_that_a_glance_misses_costs_one_rejection_at_most(window, reject
 
 @pytest.mark.parametrize("format", ["chat", "responses", "anthropic"])
 def test_ollama_is_asked_to_count_only_what_it_has_not_counted_before(format):
-    bot = Bot(Provider(4000, server="ollama"), format, recall=False)
+    bot = Bot(Provider(4000, server="ollama"), format)
     bot.replay(plain_chat(60))
     counts = [request for request in bot.provider.requests if request.format == "ollama"]
-    assert len(counts) <= 3 * makeroom.status(bot.client).compactions + 1
+    assert len(counts) <= 2 * makeroom.status(bot.client).compactions + 1
     bot.check_clean()

@@ -137,10 +137,10 @@ class Asker:
     def send(self, body: Json) -> Steps[Answer]:
         """The answer to a request, without any thinking in its text."""
         endpoint, form, thought = self.endpoint, self.endpoint.format, self.endpoint.window.quirks.thinks
-        counter, start = endpoint.counter(body), time.monotonic()
-        self._last_size = counter.read(form.history(body) or []) + form.output_tokens(body)
+        items, counter, start = form.history(body) or [], endpoint.counter(body), time.monotonic()
+        self._last_size = counter.read(items) + form.output_tokens(body)
         try:
-            yield from endpoint.check_fit(body, counter)
+            yield from endpoint.check_fit(body, items, counter)
             answer = form.answer((yield from self._post(body)))
         except Exception as error:
             if overflow := classify(error):

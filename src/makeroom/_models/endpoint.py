@@ -136,11 +136,12 @@ class ModelEndpoint:
         """Learn from a reply that stopped at the end of the window, after `tokens` of input and output."""
         self.window.cuts_replies |= self.window.reject(tokens, tokens)
 
-    def check_fit(self, body: Json, counter: TokenCounter, deadline: Deadline = _NEVER) -> Steps[None]:
+    def check_fit(
+        self, body: Json, items: list[Json], counter: TokenCounter, deadline: Deadline = _NEVER
+    ) -> Steps[None]:
         """Raise ContextOverflowError if a server that truncates silently would cut this request."""
         if not self.truncates:
             return
-        items = self.format.history(body) or []
         limit, tokens = self.window.ollama, counter.read(items)
         if limit and min(tokens + counter.uncounted_bytes, counter.size_in_bytes(items) + _TEMPLATE_TOKENS) < limit:
             return

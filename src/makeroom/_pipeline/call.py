@@ -83,7 +83,7 @@ class _Call:
         body = exchange.body | {exchange.format.history_key: draft.messages} if edited else exchange.body
         body, headers = endpoint.outgoing(body, edited=edited)
         if endpoint.truncates:
-            yield from endpoint.check_fit(body, draft.counter, self._deadline)
+            yield from endpoint.check_fit(body, draft.messages, draft.counter, self._deadline)
         delayed = self._exchange.timeout and self._deadline.spent > _NOTICEABLE_SECONDS
         return (yield from exchange.send(body, headers, watcher, self._deadline.left if delayed else None))
 
