@@ -34,6 +34,7 @@ _VENDOR_KEY = re.compile(
     r")",
     re.ASCII,
 )
+_NOT_IN_A_NAME = re.compile(r"[A-Z0-9]")
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
     r"(?:(?:[^-]|-(?!----)){0,16000}+-----END [A-Z0-9 ]{1,50}-----|(?:[\s\\]{1,8}+[\w+/=]{16,}+)*+)"
@@ -157,11 +158,12 @@ def _shaped(text: str, lowered: bytes) -> Iterator[Span]:
 
 
 def _vendor_keys(text: str, lowered: bytes) -> Iterator[Span]:
-    """Every such key has a long run of letters and digits, at or near its start."""
+    """Every such key has a long run of letters and digits at or near its start, and is not all in lower case."""
     runs, end = lowered.translate(_RUNS) + b" ", 0
     while (start := runs.find(b"a" * _SHORTEST_KEY, end)) >= 0:
         earliest, end = max(start - _LOOK_BACK, end), runs.find(b" ", start)
-        if opening := _VENDOR_KEY.search(text, earliest, end):
+        earliest = max(earliest, text.rfind(" ", earliest, start))
+        if _NOT_IN_A_NAME.search(text, earliest, end) and (opening := _VENDOR_KEY.search(text, earliest, end)):
             match = _VENDOR_KEY.match(text, opening.start()) or opening  # A key may go on after a dot.
             yield match.span()
             end = match.end()
@@ -189,17 +191,17 @@ def _named(text: str, lowered: bytes) -> Iterator[Span]:
     for stem in _NAME_STEMS:
         yield from _values_after(text, lowered, stem)
     for wide_stem in () if text.isascii() else _WIDE_NAME_STEMS:
-        yield from _values_after(text, text, wide_stem)
+        if wide_stem[0] in text:  # One character is far quicker to rule out than several.
+            yield from _values_after(text, text, wide_stem)
 
 
 def _values_after(text: str, haystack: AnyStr, stem: AnyStr) -> Iterator[Span]:
     at = haystack.find(stem)
     while at >= 0:
-        match = _ASSIGNMENT.match(text, at)
-        span = match and _secret_value(text, match)
-        if span:
+        if (match := _ASSIGNMENT.match(text, at)) and (span := _secret_value(text, match)):
             yield span
-        at = haystack.find(stem, span[1] if span else at + 1)
+            at = span[1] - 1
+        at = haystack.find(stem, at + 1)
 
 
 def _secret_value(text: str, match: re.Match[str]) -> Span | None:

@@ -21,7 +21,7 @@ _MAX_PER_PASSAGE = 5000
 _MAX_OWNER_LENGTH = 100
 _MAX_OPENING_CROWD = 8  # More than this is a pasted log, not the subject of the task.
 _LONG_TEXT = 600
-_MOST_PROSE = 30_000  # Characters of long replies. What only the assistant said before that would never be shown.
+_MOST_PROSE = 30_000  # Characters of long replies.
 _MOST_ARGUMENT_LINES = 2
 _DEEPEST_ARGUMENT = 8
 _CONTEXT_CHARS = 48
@@ -53,16 +53,22 @@ def collect_facts(previous: Sequence[Fact], dropped: Sequence[Passage]) -> list[
     return list(_keep_best(pool).values())
 
 
+def without_old_prose(passages: Sequence[Passage]) -> list[Passage]:
+    """With the text of all but the latest long replies taken out, since their values would never be shown."""
+    kept, prose = list(passages), 0
+    for at in reversed(range(len(kept))):
+        if kept[at].role == "assistant" and len(kept[at].text) > _LONG_TEXT:
+            prose += len(kept[at].text)
+            kept[at] = kept[at] if prose <= _MOST_PROSE else Passage("assistant", "")
+    return kept
+
+
 def _read_latest_first(passages: Sequence[Passage]) -> Iterator[tuple[int, dict[str, str]]]:
     """The passages that hold values, by place. Those whose values could never be shown are not read."""
     seen: set[str] = set()
-    prose = 0
     for at in reversed(range(len(passages))):
         passage = passages[at]
-        is_long_reply = passage.role == "assistant" and len(passage.text) > _LONG_TEXT
-        prose += len(passage.text) * is_long_reply
-        outranked = passage.role in ("assistant", "result") and len(seen) >= POOL_SIZE
-        if outranked or (is_long_reply and prose > _MOST_PROSE):
+        if not passage.text or (passage.role in ("assistant", "result") and len(seen) >= POOL_SIZE):
             continue
         if passage.role == "call" and "\\n" in passage.text and (arguments := parse_json(passage.text)):
             passage = passage._replace(text=json.dumps(_without_bodies(arguments), ensure_ascii=False))

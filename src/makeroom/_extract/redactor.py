@@ -40,9 +40,13 @@ class Redactor:
 
     def together(self, texts: Sequence[str]) -> list[str]:
         """Each text without its credentials, and without those that the others give away."""
-        texts = self._remove_answers(texts)
-        cleaned = [text for batch in _in_batches(texts) for text in self._remove_recognised(batch)]
-        return self.remove_known([self._apply_own_function(text) for text in cleaned])
+        return self.remove_known(self.remove_recognised(texts))
+
+    def remove_recognised(self, texts: Sequence[str]) -> list[str]:
+        """Each text without the credentials that can be told where they stand. They are known from then on."""
+        batches = _in_batches(self._remove_answers(texts))
+        cleaned = [text for batch in batches for text in self._remove_from_batch(batch)]
+        return list(map(self._apply_own_function, cleaned)) if self._own_function else cleaned
 
     @property
     def has_secrets(self) -> bool:
@@ -83,7 +87,7 @@ class Redactor:
             cleaned[at] = blank_out(texts[at], [(start, end)])
         return cleaned
 
-    def _remove_recognised(self, texts: Sequence[str]) -> list[str]:
+    def _remove_from_batch(self, texts: Sequence[str]) -> list[str]:
         from makeroom._extract.credentials import blank_out, find_credentials  # Most processes never need it.
 
         suspects: Iterable[int] = range(len(texts))

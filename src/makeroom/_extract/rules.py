@@ -5,7 +5,8 @@ the turn, and loses points for signs of one occasion. The signs are English. In 
 as short or unusual messages, or because the summariser names them.
 """
 
-from functools import lru_cache
+import re
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from makeroom._extract.patterns import pattern, whole_words
@@ -21,6 +22,7 @@ CONFIDENT = 4.5
 _LONGEST_SENTENCE = 500
 _MOST_CLAUSES = 8
 _GENERIC_POINTS = 1.5
+_MOST_FROM_SIGNS = _GENERIC_POINTS + sum(points for _, points in SIGNS if points > 0)
 _QUESTION_POINTS = -3.0
 _CLAUSE_BREAK = r", |; |: |—|–|\(| -+ | (?:so|but) | (?=please \w|and (?:don't|never|always) )|is to (?<=\bis to )"
 _BEFORE_THE_VERB = f"{LEAD_IN}(?:{ASKING}){{0,2}}"
@@ -61,14 +63,26 @@ def find_rules(text: str, sentences: list[Sentence]) -> list[Rule]:
 
 @lru_cache(maxsize=1024)
 def _score(sentence: str) -> float:
+    """Its points, or 0 as soon as they cannot reach LIKELY."""
     words = " ".join(pattern(r"\x01+").sub("quote_", sentence).lower().replace("’", "'").split())
     mood = max(map(_score_clause, pattern(_CLAUSE_BREAK).split(words)[:_MOST_CLAUSES]))
     if not mood:
         return 0
     is_inquiry = words.endswith("?") and not (mood >= LIKELY and whole_words(ASKING).match(words))
-    signs = sum(points for sign, points in SIGNS if whole_words(sign).search(words))
-    generic = bool(pattern(GENERIC_OBJECT).search(words))
-    return mood + signs + _GENERIC_POINTS * generic + _QUESTION_POINTS * is_inquiry
+    score, still_to_gain = mood + _QUESTION_POINTS * is_inquiry, _MOST_FROM_SIGNS
+    for sign, points in _signs():
+        if score + still_to_gain < LIKELY:
+            return 0
+        score += points if sign.search(words) else 0
+        still_to_gain -= max(points, 0)
+    return score
+
+
+@cache
+def _signs() -> list[tuple[re.Pattern[str], float]]:
+    """The weightiest first, and those that take points away last."""
+    signs = [(pattern(GENERIC_OBJECT), _GENERIC_POINTS), *((whole_words(sign), points) for sign, points in SIGNS)]
+    return sorted(signs, key=lambda sign: -sign[1])
 
 
 def _score_clause(clause: str) -> float:

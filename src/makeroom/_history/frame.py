@@ -30,7 +30,7 @@ class Sections(NamedTuple):
 
 def defuse(text: str) -> str:
     """Make text unable to open or close any tag of ours."""
-    return _OWN_TAG.sub("‹", text)
+    return _OWN_TAG.sub("‹", text) if "<" in text else text
 
 
 def write_quote(text: str, *, noted: bool = False) -> str:

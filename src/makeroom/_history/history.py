@@ -164,6 +164,14 @@ class History:
     def past(self) -> Past:
         return Past(self.archive, len(self), lambda index: list(self.passages([index])), self.prefix_hash)
 
+    def uses_tools(self, index: int) -> bool:
+        """Whether the item holds a call or a result."""
+        return index in self._with_tools
+
+    @cached_property
+    def _with_tools(self) -> set[int]:
+        return {index for index, pieces in enumerate(self.pieces) for each in pieces if each.kind in ("call", "result")}
+
     def is_request(self, index: int) -> bool:
         """Whether the item holds something that the user wrote or attached."""
         kind, pieces = self.format.kind(self.items[index]), self.pieces[index]

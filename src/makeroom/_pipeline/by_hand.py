@@ -46,7 +46,8 @@ def compact_by_hand(editor: Editor, focus: str | None, keep: int | None, *, in_s
                 yield from editor.save(ANY_MODEL)
     draft = editor.draft.following(editor.draft.plan.replace(recalled={}))
     messages = render(history, draft.plan, one_frame=True)
-    return replace(outcome(draft, editor.endpoint.limit), messages=messages, dropped=dropped_by(draft))
+    done = editor.last_outcome or outcome(draft, editor.endpoint.limit)
+    return replace(done, messages=messages, dropped=dropped_by(draft))
 
 
 def _plan(editor: Editor, stage: Compact, order: Order) -> Steps[Plan]:

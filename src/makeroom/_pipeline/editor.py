@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from makeroom._base.json import Json
 from makeroom._base.steps import Steps, compute
 from makeroom._base.tasks import Deadline, Task
+from makeroom._events.compaction import Compaction
 from makeroom._events.events import EventKind
 from makeroom._events.receipts import Receipt
 from makeroom._events.reporter import Reporter
@@ -57,6 +58,8 @@ class Editor:
         self._compacted: Compacted | None = None
         self._unreported: tuple[RequestDraft, Compact, str] | None = None
         """A compaction, with the draft before it. It is reported once the request has its final size."""
+        self.last_outcome: Compaction | None = None
+        """What the latest compaction that was reported came to."""
         self._findable = True
         self._needed_by = len(history)
         """How much of the history it took to need the latest edit."""
@@ -198,7 +201,7 @@ class Editor:
             return
         (earlier, stage, reason), self._unreported = self._unreported, None
         assert stage.delivery
-        done = outcome(self.draft, self.endpoint.limit)
+        done = self.last_outcome = outcome(self.draft, self.endpoint.limit)
         self.reporter.keep(done)
         self._compacted = Compacted(stage.delivery.summary.state, done.tokens_before, done.tokens_after)
         if stage.rules_left_out:

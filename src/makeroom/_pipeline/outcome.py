@@ -114,7 +114,6 @@ def _by_kind(draft: Request, plan: Plan) -> dict[str, int]:
     for index in plan.visible(history):
         item = edited_item(history, plan, index) if index in shortened else history.unframed(index)
         kind, media = history.kinds[index], counter.media(item)
-        uses_tools = any(piece.kind in ("call", "result") for piece in history.pieces[index])
         sizes["media"] += 0 if index in media_removed else media
-        sizes["tools" if uses_tools else kind if kind in sizes else "summary"] += counter.items([item]) - media
+        sizes["tools" if history.uses_tools(index) else kind if kind in sizes else "summary"] += counter.item(item) - media
     return {kind: round(size) for kind, size in sizes.items()}

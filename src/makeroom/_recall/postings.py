@@ -9,6 +9,7 @@ import orjson
 
 _BATCH_ROWS = 256
 _TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
+_SEGMENTS_PER_MERGE = 12
 _PAGE_BYTES = 4_096
 
 
@@ -25,6 +26,7 @@ class Postings:
             PRAGMA page_size = {_PAGE_BYTES};
             PRAGMA auto_vacuum = FULL;
             CREATE VIRTUAL TABLE texts USING fts5(text, content='', columnsize=0, tokenize="{_TOKENIZER}");
+            INSERT INTO texts (texts, rank) VALUES ('automerge', {_SEGMENTS_PER_MERGE});
         """)
         self._waiting: list[str] = []
         self._written = 0

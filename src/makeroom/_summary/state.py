@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeAlias
 
 from makeroom._base.json import Json
 from makeroom._base.passage import Passage
 from makeroom._extract.fact_choice import render_facts
 from makeroom._extract.fact_lines import Fact, parse_facts
-from makeroom._extract.facts import collect_facts
+from makeroom._extract.facts import collect_facts, without_old_prose
 from makeroom._extract.identifiers import find_identifiers
 from makeroom._extract.quotes import Quotes, bound
 from makeroom._extract.redactor import Redactor
@@ -26,6 +26,8 @@ _VALUES_FIRST_TOKENS = 1_200
 """Values may take this much before short messages get any. Beyond it, each may take half."""
 _SECTION_TAG_TOKENS = 12
 _SURE_IN_OLD_RECORDS = 0.5
+
+_Rewrite: TypeAlias = Callable[[Sequence[str]], list[str]]
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,9 @@ class SummaryState:
         """The state after `dropped` has gone too. `nominated` is what the summariser quoted as the user's rules."""
         redactor = Redactor(settings, marks=self.secret_marks or ())
         known = self._rewritten(redactor.together) if self.secret_marks is None else self
-        dropped, summary = _redacted(dropped, summary, redactor)
+        dropped, summary = _rewrite_all(dropped, summary, redactor.remove_recognised)
+        dropped_chars = sum(len(each.text) for each in dropped)
+        dropped, summary = _rewrite_all(without_old_prose(dropped), summary, redactor.remove_known)
         if redactor.has_secrets:  # A value that was carried may have turned out to be one.
             known = known._rewritten(redactor.remove_known)
         if settings.carry_rules:
@@ -92,7 +96,7 @@ class SummaryState:
                 each._replace(pieces=tuple(Piece(text, min(score, 0)) for text, score in each.pieces)) for each in first
             ]
         facts = collect_facts(known.facts, dropped) if settings.identifier_policy == "strict" else []
-        said = bound(said, known.said, sum(len(each.text) for each in dropped))
+        said = bound(said, known.said, dropped_chars)
         return SummaryState(cut, summary, said, facts, redactor.marks)
 
     def show(self, budget: float, summary_budget: float, count: Counter, visible: str) -> Sections:
@@ -124,7 +128,7 @@ class SummaryState:
         facts = collect_facts(facts, [Passage("user", quote) for quote in quotes])
         return cls(cut, sections.summary, said, facts, None)._rewritten(redactor.together)
 
-    def _rewritten(self, rewrite: Callable[[Sequence[str]], list[str]]) -> Self:
+    def _rewritten(self, rewrite: _Rewrite) -> Self:
         """With `rewrite` applied to all its text. A value that it would change is dropped."""
         lines = list(map(_as_assignment, self.facts))
         pieces = [piece.text for said in self.said for piece in said.pieces]
@@ -153,10 +157,12 @@ def note_values(result: Passage, still_there: str, budget: float, count: Counter
     return defuse("; ".join(render_facts(facts, int(budget), count, still_there)))
 
 
-def _redacted(dropped: Sequence[Passage], summary: str, redactor: Redactor) -> tuple[list[Passage], str]:
-    """Both without their credentials. Each text is searched once, and only a passage that changes is copied."""
+def _rewrite_all(dropped: Sequence[Passage], summary: str, rewrite: _Rewrite) -> tuple[Sequence[Passage], str]:
+    """Both with `rewrite` applied. It gets each text once, and only a passage that changes is copied."""
     texts = list(dict.fromkeys([*(text for each in dropped for text in (each.text, each.arguments)), summary]))
-    new = {text: cleaned for text, cleaned in zip(texts, redactor.together(texts), strict=True) if cleaned != text}
+    new = {text: cleaned for text, cleaned in zip(texts, rewrite(texts), strict=True) if cleaned != text}
+    if not new:
+        return dropped, summary
     passages = [
         each._replace(text=new.get(each.text, each.text), arguments=new.get(each.arguments, each.arguments))
         if each.text in new or each.arguments in new

@@ -4,7 +4,7 @@ import copy
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from makeroom._base.json import Json
@@ -199,17 +199,21 @@ class _Attempt:
 
     def _in_conversation(self, asker: Asker, cached: Cached) -> Steps[Written | None]:
         form, job = asker.endpoint.format, self._job
-        # The audit's source has no system prompt, so a summary that repeats an identifier from there is rejected.
-        said = [piece.text for item in cached.messages if form.kind(item) != "system" for piece in form.pieces(item)]
-        source = prompts.material(job.previous, "\n".join(said).replace(job.previous, ""))
+
+        @cache
+        def source() -> str:
+            """It has no system prompt, so the audit rejects a summary that repeats an identifier from there."""
+            said = (each.text for item in cached.messages if form.kind(item) != "system" for each in form.pieces(item))
+            return prompts.material(job.previous, "\n".join(said).replace(job.previous, ""))
+
         instruction, wanted = prompts.in_conversation(self._instructions), _FOLLOW_UP_OUTPUT * job.budget
         answer = yield from asker.follow_up(
-            cached, instruction, job.window, wanted, lambda a: not self._fault(a, source)
+            cached, instruction, job.window, wanted, lambda a: not self._fault(a, source())
         )
         if answer is None:
             return None
         summary, quotes = prompts.split_nominations(answer.text)
-        read = [*map(form.text, cached.messages[:1]), source, summary]
+        read = [*map(form.text, cached.messages[:1]), source(), summary]
         summary = yield from compute(lambda: Redactor(self._settings, self._reporter).together(read)[-1])
         return Written(summary, quotes, saw_prompt=True)
 

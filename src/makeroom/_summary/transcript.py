@@ -46,13 +46,12 @@ def write_out(passages: Iterable[Passage]) -> str:
 
 def chunks(passages: Sequence[Passage], size: float, count: Counter, most: int) -> list[Chunk]:
     """Pieces of at most `size` tokens. Past `most` of them, the longest passages give way, then the middle ones."""
-
-    tool_chars = _tool_chars(passages, size, count)
+    sizes = array("d", (_measure(_clipped(passage, TOOL_CHARS), count) for passage in passages))
+    tool_chars = _widen_tool_text(passages, sizes, size, count)
 
     def measure(passage: Passage, level: float = inf) -> float:
         return _measure(_shortened(_clipped(passage, tool_chars), level, count), count)
 
-    sizes = array("d", map(measure, passages))
     allowed, level = _capacity(size, most), inf
     if sum(sizes) > allowed:
         passages, level = _thin(passages, sizes, allowed)
@@ -69,7 +68,7 @@ def chunks(passages: Sequence[Passage], size: float, count: Counter, most: int) 
     packed: list[list[Passage]] = [[]]
     free = size
     for passage, whole in zip(passages, sizes, strict=True):
-        for part, cost in split(passage, whole):
+        for part, cost in split(passage, whole) if whole > size else [(passage, whole)]:
             if cost > free and packed[-1]:
                 packed.append([])
                 free = size
@@ -78,19 +77,20 @@ def chunks(passages: Sequence[Passage], size: float, count: Counter, most: int) 
     return [Chunk(part, level, tool_chars) for part in packed]
 
 
-def _tool_chars(passages: Sequence[Passage], size: float, count: Counter) -> float:
-    """The most characters that each call and result can keep, in as many pieces as the shortest form would take."""
+def _widen_tool_text(passages: Sequence[Passage], sizes: "array[float]", size: float, count: Counter) -> float:
+    """The most characters that each call and result can keep, in as many pieces as the shortest form would take.
 
-    def total(chars: float) -> float:
-        return sum(_measure(_clipped(passage, chars), count) for passage in passages)
-
-    longest = max((len(passage.text) for passage in passages if passage.role not in _LABELS), default=0)
-    if longest <= TOOL_CHARS:
-        return TOOL_CHARS
-    least = total(TOOL_CHARS)
+    `sizes` are those of the shortest form, and are updated.
+    """
+    long = [at for at, passage in enumerate(passages) if len(passage.text) > TOOL_CHARS and passage.role not in _LABELS]
+    least, chars = sum(sizes), TOOL_CHARS
     allowed = _capacity(size, 1 if least <= size else ceil(least / _PACKED_SHARE / size))
-    chars = TOOL_CHARS
-    while chars < longest and total(2 * chars) <= allowed:
+    while long := [at for at in long if len(passages[at].text) > chars]:
+        wider = {at: _measure(_clipped(passages[at], 2 * chars), count) for at in long}
+        if sum(sizes) + sum(wider[at] - sizes[at] for at in long) > allowed:
+            break
+        for at in long:
+            sizes[at] = wider[at]
         chars *= 2
     return chars
 

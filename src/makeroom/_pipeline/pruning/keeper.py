@@ -30,6 +30,8 @@ class Keeper:
         """Keep the steps that hold the working state, the most needed first, with their other calls cleared."""
         draft, budget, pruner = self._draft, self._budget, self._pruner
         held = pruner.needs.held(draft.plan, budget.room, files=files)
+        if not held:
+            return plan
         latest = {part.position for use in pruner.needs.state(draft.plan).latest for part in use}
         for index in dict.fromkeys(index for index, _ in held):
             if index >= plan.cut or index in plan.kept:

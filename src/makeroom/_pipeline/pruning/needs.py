@@ -7,7 +7,7 @@ from makeroom._history.plan import Place, Plan
 from makeroom._models.tokens import Counter
 from makeroom._pipeline.pruning.files import strings_in
 from makeroom._pipeline.pruning.parts import Part, ToolUse, parts_of, tool_uses
-from makeroom._pipeline.pruning.working_state import WorkingState
+from makeroom._pipeline.pruning.working_state import WorkingState, matches
 
 WORKING_STATE_SHARE = 0.35
 """Of the room."""
@@ -31,7 +31,7 @@ class Needs:
         self._states: dict[tuple[int, ...], WorkingState] = {}
 
     def state(self, plan: Plan) -> WorkingState:
-        visible = tuple(plan.visible(self._history))
+        visible = tuple(filter(self._history.uses_tools, plan.visible(self._history)))
         if visible not in self._states:
             self._states[visible] = WorkingState(tool_uses(parts_of(self._history, visible)), self._keep_latest)
         return self._states[visible]
@@ -41,6 +41,8 @@ class Needs:
 
         What fits stays whole. The rest of the budget goes to `keep_latest` tools and large views that did not fit.
         """
+        if not (files or self._uses_kept_tools):
+            return {}
         state, budget = self.state(plan), WORKING_STATE_SHARE * room
         views = [each.use for each in state.files if files]
         whole = {use: sum(self._count(part.text) for part in use) for use in (*state.latest, *views)}
@@ -58,6 +60,10 @@ class Needs:
         shares |= {use: budget / len(misfits) / whole[use] for use in misfits}
         sizes = ((part, self._count(part.text), shares[use]) for use in whole if use in shares for part in use)
         return {part.place: max(size * share, min(size, LEAST_FOR_A_MESSAGE)) for part, size, share in sizes}
+
+    @cached_property
+    def _uses_kept_tools(self) -> bool:
+        return any(matches(tool, self._keep_latest) for tool in {p.call.tool for p in self._history.pairing.pairs})
 
     @cached_property
     def question(self) -> list[int]:

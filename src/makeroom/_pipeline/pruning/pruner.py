@@ -131,7 +131,7 @@ class Pruner:
         history = self._history
         steps = [start for start in history.starts if history.kinds[start] == "assistant"]
         recent = [0, *steps, len(history)][max(len(steps) + 1 - rules.spare_steps, 0)]
-        old = self.parts([index for index in plan.visible(history) if index < recent])
+        old = self.parts([index for index in plan.visible(history) if index < recent and history.uses_tools(index)])
         return [part for part in old if part.role in ("call", "result") and _allowed(rules, part.passage.tool)]
 
 

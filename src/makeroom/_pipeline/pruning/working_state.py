@@ -48,22 +48,28 @@ class WorkingState:
                 self.latest += [use] if is_state else []
 
     def _sort_by_file(self, touched: Sequence[FileUse]) -> None:
-        shown: dict[str, set[str]] = defaultdict(set)
-        newest: dict[str, Part] = {}
-        current: dict[str, list[FileUse]] = defaultdict(list)
+        by_path: dict[str, list[FileUse]] = defaultdict(list)
         for each in reversed(touched):
-            lines = set[str]().union(*map(lines_of, each.views))
-            if lines and len(lines & shown[each.path]) >= _COVERED_SHARE * len(lines):
-                self.superseded |= {view.place: newest[each.path] for view in each.views}
-            elif each.use.result.place not in self.superseded:
-                current[each.path].append(each)
-                newest.setdefault(each.path, each.views[0])
-                shown[each.path] |= lines
+            by_path[each.path].append(each)
+        current = {path: self._without_superseded(views) for path, views in by_path.items()}
         edited = list(dict.fromkeys(each.path for each in reversed(touched) if each.edits))[:_FILES_IN_HAND]
         reads = [_main_read(current[path]) for path in edited]
         in_hand = {*edited, *(each.path for each in touched[-_FILES_IN_HAND:] if edited)}
         others = sorted((each for path in in_hand for each in current[path]), key=lambda each: each.use.result.place)
         self.files = list(dict.fromkeys([*filter(None, reads), *reversed(others)]))
+
+    def _without_superseded(self, views: Sequence[FileUse]) -> list[FileUse]:
+        """Those views of one file, newest first, whose lines the later ones do not show."""
+        shown: set[str] = set()
+        current: list[FileUse] = []
+        for each in views:
+            lines = set[str]().union(*map(lines_of, each.views)) if len(views) > 1 else set()
+            if lines and len(lines & shown) >= _COVERED_SHARE * len(lines):
+                self.superseded |= {view.place: current[0].views[0] for view in each.views}
+            elif each.use.result.place not in self.superseded:
+                current.append(each)
+                shown |= lines
+        return current
 
 
 @lru_cache(_NAMES_KEPT)
