@@ -23,9 +23,10 @@ ANSWER_WEIGHT = 0.9
 """An answer seldom repeats the words of its question."""
 SECOND_HAND_WEIGHT = 0.5
 """For the assistant's prose, which mostly restates, and for speakers other than the one that the request names."""
-MAX_SCORED_POSTINGS = 20_000
+SCORED_POSTINGS = 3_000
+SCORED_POSTINGS_PER_SPAN = 0.5
 MAX_LENDING_POSTINGS = 500
-"""These two bound a search's time and memory. The rarest terms go first."""
+"""These bound a search's time and memory. The rarest terms go first."""
 MAX_SPEAKERS = 255
 RARITY_SMOOTHING = 0.5
 
@@ -84,7 +85,7 @@ class Index:
         phrases = [(PHRASE_WEIGHT * _rarity(found, count), found) for found in known_phrases]
         total = sum(weight for weight, _ in words + phrases)
 
-        own = _totals(_rarest(words + phrases, MAX_SCORED_POSTINGS))
+        own = _totals(_rarest(words + phrases, max(SCORED_POSTINGS, int(SCORED_POSTINGS_PER_SPAN * count))))
         scores = _totals(self._lent(_rarest(words, MAX_LENDING_POSTINGS), count))
         for number, score in own.items():
             scores[number] += score

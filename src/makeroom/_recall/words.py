@@ -6,8 +6,8 @@ import unicodedata
 from typing import NamedTuple
 
 MAX_QUERY_CHARS = 2_000
-MAX_QUERY_WORDS = 64
-MAX_QUERY_PHRASES = 16
+MAX_QUERY_WORDS = 40
+MAX_QUERY_PHRASES = 12
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
