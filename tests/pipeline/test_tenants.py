@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import random
 import re
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -165,6 +166,39 @@ def test_another_server_gets_none_of_the_calls_fields():
     bot = Bot(context_window=4000, summary_client=other.openai(base_url=f"{other.url}/other/v1"))
     bot.send(plain_chat(26), extra_body=POLICY)
     assert not POLICY.keys() & other.requests[0].body.keys()
+
+
+@pytest.mark.parametrize("own", [{}, {"extra_headers": {"x-no-log": "ann-1"}}, {"extra_query": {"zdr": "ann-1"}}])
+def test_after_a_restart_no_summary_request_lacks_the_headers_of_the_calls(own, tmp_path):
+    first = Bot(Provider(100_000), transcript_dir=tmp_path / "before")
+    with makeroom.session(first.client, "ann"):
+        first.send(plain_chat(10), **own)
+    restarted = Bot(Provider(100_000), transcript_dir=shutil.copytree(tmp_path / "before", tmp_path / "after"))
+    session = makeroom.session(restarted.client, "ann")
+    for focus in (None, "dates"):
+        assert session.compact(focus).summary
+    assert len(restarted.summaries) == (0 if own else 2)
+    assert not any("ann-1" in path.read_text() for path in tmp_path.rglob("*.jsonl"))
+
+
+def test_a_redact_function_that_is_added_later_applies_to_what_was_compacted():
+    bot, history = Bot(Provider(4000), recall=False), [user("Call it Project Heron."), *plain_chat(40)[2:]]
+    bot.send(history)
+    assert "Heron" in bot.last.text
+    bot.client = makeroom.wrap(bot.client, redact=lambda text: text.replace("Heron", "[name]"))
+    bot.send(history)
+    assert "Heron" not in bot.last.text
+    assert "Project [name]" in bot.last.text
+
+
+def test_a_pin_that_is_added_later_needs_no_new_summary():
+    bot, history = Bot(Provider(4000)), plain_chat(40)
+    bot.send(history)
+    paid = len(bot.summaries)
+    bot.client = makeroom.wrap(bot.client, pin=lambda message: message == history[6])
+    bot.send(history)
+    assert history[6]["content"] in [message["content"] for message in bot.last.messages]
+    assert len(bot.summaries) == paid
 
 
 def test_a_compaction_by_hand_has_its_own_options_or_its_sessions():

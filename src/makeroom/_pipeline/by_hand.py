@@ -21,10 +21,13 @@ _ASSUMED_WINDOW = 32_000
 _SMALLEST_FRAME = 400
 
 
-def compact_by_hand(editor: Editor, focus: str | None, keep: int | None, *, in_session: bool) -> Steps[Compaction]:
+def compact_by_hand(
+    editor: Editor, focus: str | None, keep: int | None, *, in_session: bool, may_send: bool = True
+) -> Steps[Compaction]:
     """Compact, and store the plan so that the old full list reuses it with any model.
 
     Outside a session only its content tells whose a list is, so no plan is stored for one that others may share.
+    Without `may_send` the conversation's server is not asked for a summary, since the caller's policy is not known.
     """
     yield from editor.reuse()
     history = editor.draft.history
@@ -39,6 +42,9 @@ def compact_by_hand(editor: Editor, focus: str | None, keep: int | None, *, in_s
             editor.edit(Plan())
         if editor.draft.gain(cut) > 0 or (cut and (focus or cut == editor.draft.plan.cut)):
             order = Order(editor.draft, budget, cut, "manual", lambda summary: False, focus, stored=own or not focus)
+            if not (may_send or editor.settings.summary_client or editor.settings.compaction_provider):
+                editor.reporter.emit("fallback", "the last call's headers are not known", model="digest")
+                order = replace(order, free=True)
             stage = editor.compaction("manual")
             yield from editor.compact(stage, _plan(editor, stage, order), "manual")
             yield from editor.finish()

@@ -68,7 +68,8 @@ class Editor:
     def records(self) -> HistoryRecords:
         records = self._engine.knowledge.records(self._recorder.name if self._recorder else None)
         endpoint, scope = self.endpoint, self.endpoint.window.scope + self._engine.plan_scope
-        return HistoryRecords(records, self.draft.history, scope, endpoint.format.fixed_parts(endpoint.request))
+        fixed = endpoint.format.fixed_parts(endpoint.request)
+        return HistoryRecords(records, self.draft.history, scope, fixed, self._engine.redact_scope)
 
     @cached_property
     def pruner(self) -> Pruner:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from makeroom._recall.cache import IndexCache
 
 _MOST_KNOWN = 1_024
+_SCOPE_CHARS = 8
 _PLAN_SETTINGS = ("context_window", "compact_at", "reserve_tokens", "keep_recent_tokens", "recall", "oversized_request")
 """A plan made under other values of these is not used, though its summary is."""
 
@@ -69,7 +70,10 @@ class Engine:
         self.tally = self.knowledge.tally
         self.provider = find_provider(settings.compaction_provider) if settings.compaction_provider else None
         self.budget = lru_cache(_MOST_KNOWN)(partial(Budget.of, settings))
-        self.plan_scope = hashlib.sha256(dump([getattr(settings, name) for name in _PLAN_SETTINGS])).hexdigest()[:8]
+        chosen = dump([getattr(settings, name) for name in _PLAN_SETTINGS])
+        self.plan_scope = hashlib.sha256(chosen).hexdigest()[:_SCOPE_CHARS] + _name_of(settings.pin)
+        self.redact_scope = _name_of(settings.redact)
+        """What was written without this `redact` function is not used with it."""
         self._connect = connect
         self._connect_by_name = lru_cache(None)(connect)
         self._check()
@@ -110,3 +114,11 @@ class Engine:
             log.warning("memory_flush is inactive: it needs a folder, a callback or transcript_dir")
         if settings.max_active_transcript_bytes and not settings.truncate_after_compaction:
             log.warning("max_active_transcript_bytes is inactive: it needs truncate_after_compaction")
+        if settings.compact_at and not settings.proactive:
+            log.warning("compact_at is inactive: it needs proactive")
+
+
+def _name_of(function: Callable[..., object] | None) -> str:
+    """A mark for a user's function that is the same on every worker."""
+    name = getattr(function, "__qualname__", type(function).__qualname__)
+    return hashlib.sha256(name.encode()).hexdigest()[:_SCOPE_CHARS] if function else ""

@@ -115,5 +115,6 @@ def _by_kind(draft: Request, plan: Plan) -> dict[str, int]:
         item = edited_item(history, plan, index) if index in shortened else history.unframed(index)
         kind, media = history.kinds[index], counter.media(item)
         sizes["media"] += 0 if index in media_removed else media
-        sizes["tools" if history.uses_tools(index) else kind if kind in sizes else "summary"] += counter.item(item) - media
+        group = "tools" if history.uses_tools(index) else kind if kind in sizes else "summary"
+        sizes[group] += counter.item(item) - media
     return {kind: round(size) for kind, size in sizes.items()}

@@ -43,6 +43,8 @@ class RequestOptions(NamedTuple):
     body: Mapping[str, Any] = {}
     headers: Mapping[str, Any] = {}
     query: Mapping[str, Any] = {}
+    incomplete: bool = False
+    """Whether that call had others, which only an earlier process knew."""
 
 
 class Recorder(Protocol):

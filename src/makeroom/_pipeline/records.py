@@ -54,8 +54,11 @@ class Summary:
 class HistoryRecords:
     """The records of one history. `scope` stands for the model and the settings that its plans were made for."""
 
-    def __init__(self, records: Records, history: History, scope: str, fixed: Sequence[Any] = ()) -> None:
+    def __init__(
+        self, records: Records, history: History, scope: str, fixed: Sequence[Any] = (), redact_scope: str = ""
+    ) -> None:
         """`fixed` is the request's tools, and its system prompt where that is no message."""
+        self._redact_scope = redact_scope
         self._fixed = fixed
         self.records = records
         self.scope = scope
@@ -133,6 +136,9 @@ class HistoryRecords:
     def lease_key(self, covered: int) -> str:
         return f"{self.records.prefix}lease:{self._history.prefix_hash(covered)}"
 
+    def _key(self, kind: str, scope: str, prefix_hash: str) -> str:
+        return f"{kind}:{self._redact_scope}{scope}:{prefix_hash}"
+
     def _find(
         self, kind: str, scopes: Sequence[str], shortest: int, decode: Callable[[bytes], T], accept: Callable[[T], bool]
     ) -> Steps[list[T]]:
@@ -147,7 +153,7 @@ class HistoryRecords:
             _FIRST_BATCH,
         )
         while counts:
-            keys = [f"{kind}:{scope}:{prefix}" for prefix in history.prefix_hashes(counts[:batch]) for scope in scopes]
+            keys = [self._key(kind, scope, each) for each in history.prefix_hashes(counts[:batch]) for scope in scopes]
             if found := [each for each in (yield from self.records.read(keys, decode)) if each and accept(each)]:
                 return found
             counts, batch = counts[batch:], batch * _BATCH_GROWTH
@@ -155,7 +161,7 @@ class HistoryRecords:
 
     def _save(self, kind: str, scope: str, count: int, data: Json, seconds: float = LIFETIME_SECONDS) -> Steps[None]:
         opening, prefix = self._history.prefix_hashes([max(n for n in _OPENINGS if n <= count), count])
-        yield from self.records.write(f"{kind}:{scope}:{prefix}", data, seconds)
+        yield from self.records.write(self._key(kind, scope, prefix), data, seconds)
         yield from self.records.add_number(f"index:{kind}:{opening}", count)
 
 

@@ -71,7 +71,7 @@ def _parse_json5(text: str) -> Any:
     try:
         import json5
     except ImportError:
-        raise SettingsError("not plain JSON, and JSON5 needs an extra: pip install 'makeroom[config]'") from None
+        raise SettingsError("not plain JSON, and JSON5 needs the extra makeroom[config]: pip install json5") from None
     try:
         return json5.loads(text)
     except ValueError as error:

@@ -76,7 +76,7 @@ def _open_redis(scheme: str, place: str, options: dict[str, str], namespace: str
     try:
         from makeroom._stores.redis import RedisStore
     except ImportError:
-        raise SettingsError("store: Redis needs an extra: pip install 'makeroom[redis]'") from None
+        raise SettingsError("store: Redis needs the extra makeroom[redis]: pip install redis") from None
 
     # redis-py would take a missing host for localhost, and a database that is not a number for 0.
     shape = r"([^/#]*@)?/[^#]+" if scheme == "unix" else r"([^/#]*@)?[^/#@:][^/#@]*(/\d*)?"

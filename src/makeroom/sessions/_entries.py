@@ -55,6 +55,8 @@ class Context:
     model: str
     options: Json
     system: list[Json]
+    options_withheld: bool | None = None
+    """Whether the call had headers, query parameters or keys of its own, which are not written down."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

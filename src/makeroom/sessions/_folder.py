@@ -29,7 +29,7 @@ def need_filelock() -> ModuleType:
     try:
         import filelock
     except ImportError:
-        raise TranscriptError("writing transcripts needs filelock: pip install 'makeroom[sessions]'") from None
+        raise TranscriptError("writing transcripts needs the extra makeroom[sessions]: pip install filelock") from None
     return filelock
 
 

@@ -83,7 +83,9 @@ class SessionRecorder:
         if known := self._session.request_options:
             return known
         context = yield Invoke(self._context)
-        return RequestOptions(context.format, context.options) if context else RequestOptions()
+        if context is None:
+            return RequestOptions()
+        return RequestOptions(context.format, context.options, incomplete=bool(context.options_withheld))
 
     def archive(self, turn: Turn) -> Steps[Archive]:
         placement = self._placements.get(turn.draft.history)

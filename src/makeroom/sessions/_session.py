@@ -19,6 +19,7 @@ from makeroom._formats import FORMATS
 from makeroom._models.endpoint import ModelEndpoint
 from makeroom._pipeline.by_hand import compact_by_hand
 from makeroom._pipeline.editor import Editor
+from makeroom._pipeline.recorder import RequestOptions
 from makeroom.sessions._commands import NEW_REPLY, compact_reply, parse, status_reply
 from makeroom.sessions._deleting import delete_session
 from makeroom.sessions._entries import Context
@@ -166,9 +167,10 @@ class Session(Readable, Generic[Client]):
         if not (view.tail or (view.compaction and focus)):
             summary, tokens = (view.compaction.summary, view.compaction.tokens_after) if view.compaction else ("", 0)
             return Compaction(items, summary, tokens, tokens, [], [], [], {}, {})
-        editor = Editor(self._engine, (yield from self._endpoint(context)), items, self._recorder, Deadline())
+        options = yield from self._recorder.request_options()
+        editor = Editor(self._engine, self._endpoint(context, options), items, self._recorder, Deadline())
         yield from self._recorder.before(editor.turn)
-        compaction = yield from compact_by_hand(editor, focus, None, in_session=True)
+        compaction = yield from compact_by_hand(editor, focus, None, in_session=True, may_send=not options.incomplete)
         yield from self._recorder.accepted(editor.turn, manual=True)
         return replace(compaction, messages=(yield Invoke(self.messages)))
 
@@ -177,11 +179,10 @@ class Session(Readable, Generic[Client]):
             self._recorder.start_afresh()
             return self._journal.consult(_context_and_view)
 
-    def _endpoint(self, context: Context) -> Steps[ModelEndpoint]:
+    def _endpoint(self, context: Context, options: RequestOptions) -> ModelEndpoint:
         adapter, form = adapter_for(self._client), FORMATS[context.format]
         if form not in adapter.formats:
             raise UnsupportedClientError(f"this session is in the {form.name} format, which {adapter.name} cannot send")
-        options = yield from self._recorder.request_options()
         connection = adapter.connect(self._client, form, options.headers, options.query)
         return self._engine.endpoint(connection, context.model, {**options.body, **context.options})
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from makeroom._base.json import Json, dump
 from makeroom._formats import FORMATS, Format
+from makeroom._models.connection import Exchange
 from makeroom._pipeline.recorder import Turn
 from makeroom._summary.state import SummaryState
 from makeroom.sessions._entries import Carried, Compacted, Context, Message, Position
@@ -15,6 +16,7 @@ from makeroom.sessions._ids import child_id, mark, mark_of, short_hash, squashed
 from makeroom.sessions._placing import Placement
 from makeroom.sessions._state import ArchivedError, State
 
+_HARMLESS_HEADERS = {"accept", "anthropic-beta", "content-type"}
 _CREDENTIAL_FIELD = re.compile(r"api_?key|access_key|secret|password|credential|authori[sz]ation|token$|headers", re.I)
 
 
@@ -49,8 +51,19 @@ def reply_messages(placement: Placement, state: State, reply: Sequence[Json]) ->
 
 def changed_context(turn: Turn, state: State) -> list[Context]:
     form, like, old = turn.draft.history.format, turn.endpoint.request, state.context
-    options = {key: value for key, value in form.inherited(like).items() if not _CREDENTIAL_FIELD.search(key)}
-    new = Context(format=form.name, model=turn.endpoint.model, options=options, system=turn.draft.history.head)
+    inherited, connection = form.inherited(like), turn.endpoint.connection
+    options = {key: value for key, value in inherited.items() if not _CREDENTIAL_FIELD.search(key)}
+    headers = {name.lower() for name, value in connection.headers.items() if isinstance(value, str)} - _HARMLESS_HEADERS
+    withheld = bool(headers or connection.query or len(options) < len(inherited))
+    if not isinstance(connection, Exchange):  # A compaction by hand does not change what the calls need.
+        withheld = bool(old and old.options_withheld)
+    new = Context(
+        format=form.name,
+        model=turn.endpoint.model,
+        options=options,
+        system=turn.draft.history.head,
+        options_withheld=withheld or None,
+    )
     return [] if old and _essence(old) == _essence(new) else [new]
 
 
@@ -154,4 +167,5 @@ def _sizes(turn: Turn) -> tuple[int, int]:
 
 
 def _essence(context: Context) -> bytes:
-    return dump([context.format, context.model, context.options, FORMATS[context.format].canonical(context.system)])
+    system = FORMATS[context.format].canonical(context.system)
+    return dump([context.format, context.model, context.options, context.options_withheld, system])
