@@ -104,6 +104,13 @@ def test_a_cap_on_attachments_is_remembered():
     assert (len(bot.rejected), bot.summaries) == (1, [])
 
 
+def test_a_cap_that_is_not_stated_is_met_within_the_retries():
+    def reply(request):
+        return Failure(400, "Too many images") if json.dumps(request.body).count("image/png") > 1 else "OK."
+
+    assert create(Bot(Provider(200_000, reply=reply), "anthropic"), album("Boats", 100))[-3] == user([IMAGE])
+
+
 def test_a_cap_for_large_images_does_not_touch_other_conversations():
     def reply(request):
         if "Posters" in request.text and json.dumps(request.body).count("image/png") > 20:

@@ -207,6 +207,13 @@ def test_rate_limits_count_only_when_waiting_cannot_help(message: str, expected:
         "达到单次输出的 token 上限，并非历史上下文超限",
         "今日token用量已超过限制",
         "분당 토큰 한도를 초과했습니다",
+        "对话次数已达上限",
+        "会话数量超过限制",
+        "You have used all 1000000 tokens of your free allowance; usage exceeds limit",
+        "n: at most 4 images can be generated",
+        "Context caching is only supported for 32K context or more",
+        "Only one system message is allowed",
+        "Max file size exceeded",
     ],
 )
 def test_lookalikes(message: str) -> None:
@@ -233,6 +240,14 @@ def test_lookalikes(message: str) -> None:
         ("请求中的图像过多: 提供了 11 个图像，但模型最多支持 10 个图像。", 10),
         ("At least one of the image dimensions exceed max allowed size for many-image requests: 2000 pixels", 20),
         ("Prompt too long; exceeded max image count", None),
+        ("Unable to submit request because it has 17 images but the model only supports up to 16.", 16),
+        ("Request contains 31 images, but the limit is 30", 30),
+        ("Only one image per request is allowed.", 1),
+        ("This model only supports a single image", 1),
+        ("Max images per request: 8, got 9", 8),
+        ("单次请求最多支持5张图片", 5),
+        ("Image limit exceeded", None),
+        ("Multiple images are not supported by this model", None),
     ],
 )
 def test_a_cap_on_attachments(message: str, cap: int | None) -> None:
@@ -250,6 +265,11 @@ def test_a_cap_on_attachments(message: str, cap: int | None) -> None:
         ("[Manifest M301] `messages` array exceeds maximum length of 1000.", 1000),
         ("messages: List should have at most 1000 items after validation, not 1003", 1000),
         ("Too many messages in the request", None),
+        ("Conversation too long: 205 turns, maximum is 200 turns", 200),
+        ("Chat history exceeds the 800-message limit; compact the conversation and retry.", 800),
+        ("Request has 300 messages, but the limit is 256", 256),
+        ("'messages' : maximum number of items is 1024", 1024),
+        ("消息条数超过限制，最多100条", 100),
     ],
 )
 def test_a_cap_on_messages_is_no_window(message: str, cap: int | None) -> None:
@@ -258,7 +278,24 @@ def test_a_cap_on_messages_is_no_window(message: str, cap: int | None) -> None:
     assert [overflow.cap for overflow in (public, detailed) if overflow] == [cap, cap]
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Context window exhausted",
+        "This conversation has reached its maximum length.",
+        "The request is too long for the model to process.",
+        "上下文窗口已满，请新建会话",
+        "会话过长，请清理历史消息后重试",
+        "Die Eingabe ist zu lang für dieses Modell.",
+    ],
+)
+def test_a_full_window_without_figures(message: str) -> None:
+    assert classify(body(message), status=400) == Overflow("context")
+
+
 def test_a_stated_window_holds_under_an_account_status() -> None:
+    assert classify(body("glm is limited to 128K context on your plan"), status=403) == Overflow("context", 128_000)
+    assert classify(body("This key only allows a context of 32K tokens"), status=401) == Overflow("context", 32_000)
     assert classify(body("k3-256k supports only 256K context."), status=401) == Overflow("context", 256_000)
     assert classify(body("This key supports only the small models."), status=401) is None
 

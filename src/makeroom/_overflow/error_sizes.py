@@ -28,7 +28,7 @@ _STATED = r"resulted in|contains?|has|have|supplied|provided|passed|sent|given|g
 _ROLES: tuple[tuple[_Role, str], ...] = (
     ("other", r"(?:^|\b(?:code|status|http|error|id|line|index|port))[ :=(\[]{0,3}#(?! tokens ?(?:>|exceed))"),
     ("other", r"(?:\bby|upper bound for) #|<#>|\[#,|# tokens? (?:over|too many|more)"),
-    ("other", r"# ?(?:draft|bytes|char|[km]i?b\b|ms\b|seconds|images|messages|bad request|%|个?字符)"),
+    ("other", r"# ?(?:draft|bytes|char|[km]i?b\b|ms\b|seconds|images|messages|turns|bad request|%|个?字符|[条轮张])"),
     # vLLM repeats the offending parameter, which can be a count of characters.
     ("other", r"value=#"),
     # MiniMax appends its error code.
@@ -47,7 +47,7 @@ _ROLES: tuple[tuple[_Role, str], ...] = (
     ("input", rf"#{_UNIT} ?(?:>|/ ?\d|vs\b)|n keep: #|keep the first #"),
     ("input", rf"(?<!max )(?<!maximum )(?:{INPUT}|context (?:length|size)){_LINK}#{_IS_OVER} (?!by)[a-z]"),
     ("limit", rf"(?:{WINDOW}|\bmax(?:imum)?(?: number of)?(?: input| prompt)?|\b(?:limit|allowed|capacity)){_LINK}#"),
-    ("limit", rf"(?:{OVER}|up to|at most|(?:less|fewer) than(?: or equal to)?|supports?|accepts?){_LINK}#"),
+    ("limit", rf"(?:{OVER}|up to|at most|(?:less|fewer) than(?: or equal to)?|supports?|accepts?|handles?){_LINK}#"),
     ("limit", rf"(?<!output )(?<!thinking )\b(?:budget|threshold|cap|window){_LINK}#"),
     ("limit", rf"(?:{WINDOW}|\blimit) (?:of|for|in|on) [^\n]{{1,60}} is #"),
     ("limit", r"(?:最大|上限|限制|最多|超[过過出])[^\d\n,，。]{0,12}#"),
@@ -60,7 +60,7 @@ _ROLES: tuple[tuple[_Role, str], ...] = (
 
 _CAP = (
     rf"(?:>|\b(?:at most|up to|only|max(?:imum)?|limit(?:ed to)?|allowed|{OVER})|最多|上限|超[过過出])"
-    r"[^\d\n,;.>]{0,45}(\d{1,7}|\bone\b)(?!\d)"
+    r"[^\d\n,;.>]{0,45}(\d{1,7}|\bone\b|\bsingle\b)(?!\d| (?:provided|given|sent))"
 )
 # Anthropic's smaller pixel cap applies from the 21st image. Its error does not give that number.
 _IMAGES_AT_FULL_SIZE = 20
@@ -104,7 +104,7 @@ def read_cap(text: str) -> int | None:
     if "many-image" in text:
         return _IMAGES_AT_FULL_SIZE
     cap = compiled(_CAP).search(text)
-    return parse_count(cap[1].replace("one", "1")) or None if cap else None
+    return (1 if cap[1].isalpha() else int(cap[1]) or None) if cap else None
 
 
 def parse_count(text: str | None) -> int | None:

@@ -56,7 +56,7 @@ _REWRITES = (
 def status_of(error: object) -> int | None:
     """The HTTP status that an SDK exception or a response carries."""
     for holder in (error, _attribute(error, "response")):
-        status = _attribute(holder, "status_code")
+        status = _attribute(holder, "status_code") or _attribute(_attribute(holder, "fp"), "status")
         if isinstance(status, int):
             return status
     return None
@@ -143,7 +143,17 @@ def _exception_contents(error: BaseException) -> object:
     if body := _attribute(error, "body") or _attribute(error, "error"):
         # openai keeps only the body's `error` member, and some servers put the message beside it.
         return [body, _attribute(_attribute(error, "response"), "text")]
-    return [str(error), _attribute(error, "response")]
+    response = _attribute(error, "response")
+    return [str(error), _unread_body(error), error.__cause__ if response is None else response]
+
+
+def _unread_body(error: BaseException) -> object:
+    """The body of urllib's `HTTPError`, which is left for the caller to read."""
+    peek = _attribute(_attribute(error, "fp"), "peek")
+    try:
+        return peek(_MAX_TEXT) if callable(peek) else None
+    except (OSError, ValueError):
+        return None
 
 
 def _attribute(value: object, name: str) -> object:

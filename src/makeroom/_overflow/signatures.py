@@ -86,13 +86,16 @@ _ATTACHMENTS = (
     r"(?:(?:input|inline|attached) )?(?:image|media|document|pdf|video|audio|attachment|file|data[ -]ur[il])s?\b"
     r"(?! (?:size|tokens?|bytes|pixels|dimensions?|frames|ids?|search|descriptors?|handles?)\b)"
 )
-_HISTORY = r"\b(?:messages|input|contents)"
-_ITEMS = r"(?:items?|entries|elements|messages)\b"
-_UP_TO = r"\b(?:at most|up to|more than|max(?:imum)?(?: of)?|limit(?: of|ed to)|(?:supports?|allows?) only)"
+_HISTORY = r"\b(?:messages|input|contents|conversation|history)"
+_ITEMS = r"(?:items?|entries|elements|messages?|turns?)\b"
+_ONLY = r"\b(?:(?:support|allow|accept)s? only|only (?:support|allow|accept)s?|limited to)\b"
+_UP_TO = rf"(?:\b(?:at most|up to|more than|max(?:imum)?(?: of)?|limit of)|{_ONLY})"
+_OVER_CAP = rf"(?:{OVER}|{_AT_MOST}|> ?\d|{_ONLY}|\b(?:limit|max|maximum)(?: allowed)?(?: is|:) \d)"
+_STATED_WINDOW = r"(?<![\w.-])(?P<limit>\d+[km]?)\b"
 _NAMES_NO_SIZE = rf"^(?!.*(?:{_TOKENS}|{_BYTES}|{WINDOW})).*?"
 _SHORTEN = r"(?:reduce|shorten|please (?:compact|compress|trim))"
 _MODEL_LIMIT = r"\bmodels?\b~(?:limit|max|capacity)|(?:limit|capacity) (?:of|for)~\bmodel\b"
-_CHINESE_INPUT = r"(?:上下文|输入|輸入|提示词|对话|消息|内容|文本|prompt|token)[^\n。]{0,25}"
+_CHINESE_INPUT = r"(?:上下文|输入|輸入|提示词|[对對会會][话話]|消息|内容|文本|prompt|token)[^\n。]{0,25}"
 _CHINESE_OVER = r"超[过過出][^\n。]{0,25}"
 
 # The allowance and the size of this one request, for wordings that do not say outright that waiting is useless.
@@ -118,7 +121,8 @@ CERTAIN = (
     _context("OpenAI, Groq, Z.ai, LiteLLM", r"context (?:length|window) exceeded"),
     _context("Anthropic", r"prompt is too long: \d+ tokens"),
     _context("Gemini, Vertex", r"input token count~(?:exceeds the maximum number of|model only supports)"),
-    _context("Kimi", r"(?:supports? only|only supports?)~(?<![\w.-])(?P<limit>\d+[km]?)(?: tokens?)?(?: of)? context"),
+    _context("Kimi", rf"{_ONLY}~{_STATED_WINDOW}(?: tokens?)?(?: of)? context"),
+    _context("gateways", rf"{_ONLY}~\bcontext(?: length| window| size)? (?:of|up to) {_STATED_WINDOW}"),
     _context("llama.cpp, Together", rf"^(?!.*max_tokens).*?(?:{INPUT}|request|tokens)~{OVER}~{_CONTEXT_SIZE}"),
 )
 
@@ -128,12 +132,14 @@ _NOT_ABOUT_SIZE = (
     _lookalike("Anthropic", r"\b(?:daily|hourly|weekly|monthly)\b", "this minute", "(?:usage|per-model) limit"),
     _lookalike("Anthropic, OpenAI", "overloaded", r"\b(?:busy|in[ -]flight|in (?:the )?queue|(?:en)?queued)\b"),
     _lookalike("OpenAI, Gemini", "quota", "billing", r"\b(?:credits?|balance|payment)\b", "spend(?:ing)? limit"),
-    _lookalike("free gateways", rf"token limit~{_ACCOUNT}", rf"{_ACCOUNT}~token limit"),
+    _lookalike(
+        "free gateways", rf"token limit~{_ACCOUNT}", rf"{_ACCOUNT}~token limit", "you(?: ha)?ve used (?:all|up)"
+    ),
     _lookalike("OpenRouter", r"\bonly affords?\b", "cost limit", "to increase, visit"),
     _lookalike("LiteLLM", "budget (?:has been )?exceeded", "exceeded budget"),
     _lookalike("SDKs and gateways", r"(?:^|(?:code|status|http)[: ]{1,2})(?:401|402|429)\b"),
     _lookalike("Zhipu, DashScope, Qianfan", "限流|限速|频率|速率|并发|余额|额度|配额|欠费|每分钟|每日|每天"),
-    _lookalike("Spark, Qianfan", "流控|用量|今日|当日|过期|超时"),
+    _lookalike("Spark, Qianfan", "流控|用量|次数|会话数|今日|当日|过期|超时"),
     _lookalike("any, in Japanese or Korean", "レート制限|利用上限|クォータ|分あたり|분당|사용량|할당량"),
     _lookalike("Ollama, gRPC", "deadline exceeded", "context cancell?ed", "timed out", r"\btimeout\b(?![:=] ?\d)"),
     _lookalike("gateways", r"\b(?:took|takes?|taking|wait(?:ed|ing)) too long"),
@@ -174,19 +180,29 @@ _COUNT_CAPS = (
         "image models",
         rf"\b(?:generat(?:e|ed|ing)|creat(?:e|ed|ing))(?: \w+){{0,4}} {_ATTACHMENTS}"
         rf"(?!.*{_TOKENS})(?=.*\bn\b| (?:per|at a time|at once))",
+        rf"{_ATTACHMENTS} (?:can|may) be (?:generat|creat)ed",
     ),
     _media("Anthropic, Azure, Groq", rf"{_NAMES_NO_SIZE}too (?:many|much) {_ATTACHMENTS}", "many-image request"),
     _media(
-        "vLLM, Bedrock, Mistral, SGLang",
-        rf"{_NAMES_NO_SIZE}(?:{_UP_TO} (?:\d+|one) {_ATTACHMENTS}"
-        rf"|(?:(?:number of|\b\d+) {_ATTACHMENTS}|{_ATTACHMENTS} count)~(?:{OVER}|{_AT_MOST}|> ?\d|limited to)"
-        rf"|{OVER}~(?:(?:number of|limit o[fn](?: max)?) {_ATTACHMENTS}|{_ATTACHMENTS} count))",
+        "vLLM, Bedrock, Mistral, SGLang, Vertex",
+        rf"{_NAMES_NO_SIZE}(?:(?:{_UP_TO}|\bonly) (?:\d+|one|a single) {_ATTACHMENTS}"
+        rf"|(?:(?:number of|\b\d+) {_ATTACHMENTS}|{_ATTACHMENTS} count)~{_OVER_CAP}"
+        rf"|{OVER}~(?:(?:number of|limit o[fn](?: max)?) {_ATTACHMENTS}|{_ATTACHMENTS} count)"
+        rf"|(?:\bmax(?:imum)? {_ATTACHMENTS}(?<=s)|{_ATTACHMENTS} limit) (?:exceeded|per (?:request|prompt))"
+        rf"|\bmultiple {_ATTACHMENTS} (?:are |is )?not (?:supported|allowed))",
     ),
-    _media("any, in Chinese", "(?:图片|图像)(?:数量?|张数)[^，,。]{0,8}(?:超|[过太]多)", "(?:图片|图像)[过太]多"),
+    _media(
+        "any, in Chinese",
+        "(?:图片|图像)(?:(?:数量?|张数)[^，,。]{0,8}(?:超|[过太]多)|[过太]多)",
+        r"(?:最多|超[过出]|[仅只]支持)[^，,。]{0,8}\d ?[张个](?:图|文件)",
+    ),
+    _items("any, in Chinese", "(?:消息|对话)[条轮]?数量?[^，,。]{0,8}(?:超|[过太]多)", "历史消息[过太]多"),
     _items("OpenAI, gateways", rf"{_HISTORY}:? (?:array|list) (?:is )?{_EXCESS}"),
     _items(
         "Moonshot, Pydantic, gateways",
-        rf"{_NAMES_NO_SIZE}(?:{_HISTORY}(?![.\[])[^\n.]{{0,40}}{_UP_TO} \d+ {_ITEMS}"
+        rf"{_NAMES_NO_SIZE}(?:{_HISTORY}(?![.\[])[^\n.]{{0,40}}(?:{_UP_TO}|{OVER}(?: the)?) \d+[ -]{_ITEMS}"
+        rf"|(?:{_HISTORY}(?![.\[])|\brequest)[^\n.]{{0,40}}(?:\b\d+|number of) {_ITEMS}~{_OVER_CAP}"
+        rf"|{_HISTORY}(?![.\[])[^\n.]{{0,10}}{_UP_TO} number of {_ITEMS}"
         rf"|messages is too long.{{0,80}}\d {_ITEMS}|too many (?:messages|input items)"
         rf"|(?:number of (?:input )?(?:messages|input items)|messages? count)~(?:{OVER}|{_AT_MOST}))",
     ),
@@ -226,9 +242,10 @@ _BYTE_CAPS = (
 
 _CONTEXT = (
     _context("Mistral, TensorRT-LLM, TabbyAPI, Volcengine", rf"(?:{OVER}|reached|overflow(?:s|ed)?\b)~{WINDOW}"),
-    _context("MiniMax, llama.cpp", rf"{WINDOW}~(?:exceed|overflow|reached|is full|not enough|{_TOO_BIG})"),
+    _context("MiniMax, llama.cpp", rf"{WINDOW}~(?:exceed|overflow|reached|exhausted|is full|not enough|{_TOO_BIG})"),
     _context("LM Studio", "context (?:the )?overflow", "context (?:is )?full", "out of context"),
-    _context("Codex", rf"\b(?:out of|no|not enough) (?:room|space)\b~{_CONTEXT_SIZE}"),
+    _context("Codex", rf"\b(?:(?:out of|no|not enough) (?:room|space)\b~|insufficient ){_CONTEXT_SIZE}"),
+    _context("gateways", rf"{_TOO_BIG} for (?:the|this) model", "(?:conversation|history)~reached~max(?:imum)? length"),
     _context("OpenAI", r"maximum (?:context|prompt) length is \d"),
     _context("Anthropic, Bedrock, Replicate", rf"(?:{INPUT}|{_TOKENS}|\bsequence\b)[^\n.:]{{0,40}}{_TOO_BIG}"),
     _context("Copilot, Perplexity, watsonx, Snowflake", rf"{_TOKENS}~{OVER}", rf"{OVER}~{_TOKENS}"),
@@ -249,8 +266,11 @@ _CONTEXT = (
 _OTHER_LANGUAGES = (
     _context("Zhipu, Qianfan", rf"{_CHINESE_INPUT}(?:[超过過太][长長]|超限|{_CHINESE_OVER}(?:限|最大|长度|長度))"),
     _context("any, in Chinese", rf"{_CHINESE_OVER}(?:上下文|最大(?:输入)?长度|token)", "上下文~(?:超[过過出]|溢出)"),
+    _context("any, in Chinese", "(?:上下文|(?:对话|会话|输入)长度)[^，,。]{0,6}(?:已[满滿]|[达達]到?(?:上限|最大))"),
+    _context("any, in Chinese", "(?:输入|輸入|上下文)[^，,。]{0,10}[过過太]多"),
     _context(
-        "any, in Chinese", "[请請][^\n。]{0,6}(?:压缩|壓縮|缩短|縮短|缩减|精简|减少)(?:上下文|输入|对话|历史|提示词)"
+        "any, in Chinese",
+        "[请請][^\n。]{0,6}(?:压缩|壓縮|缩短|縮短|缩减|精简|减少|清理|清空)(?:上下文|输入|对话|会话|历史|提示词)",
     ),
     _context("any, in Japanese", "(?:コンテキスト|トークン|プロンプト|入力)~(?:超え|超過|長すぎ)"),
     _context("any, in Korean", "(?:컨텍스트|토큰|프롬프트|입력)~(?:초과|너무 [길깁])"),
@@ -258,6 +278,7 @@ _OTHER_LANGUAGES = (
     _context(
         "any, in Spanish, Portuguese, French, Italian or German",
         "(?:context[oe]|contesto|kontext|prompt)~(?:exced|dépass|supera|überschr|demasiado larg|trop long|zu lang)",
+        "(?:entrada|entrée|eingabe)~(?:demasiado larg|muito long|trop long|zu lang)",
         "(?:exced|dépass|supera|überschr)~(?:context[oe]|contesto|kontext)",
     ),
 )

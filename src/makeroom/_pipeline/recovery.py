@@ -91,7 +91,8 @@ class Recovery:
         editor, kind = self._editor, _public_kind(overflow)
         reason = "overflow" if kind == "context" else kind
         if kind == "media_count":
-            yield from shed_attachments(editor, overflow.cap, rejected=True, remember=not overflow.large_images_only)
+            remember = not overflow.large_images_only
+            yield from shed_attachments(editor, overflow.cap, retries_left=self._retries_left, remember=remember)
             return
         if kind == "payload_bytes" and (yield from shed_bytes(editor, self._retries_left)):
             return

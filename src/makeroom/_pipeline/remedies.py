@@ -37,16 +37,18 @@ def shed_bytes(editor: Editor, retries_left: int) -> Steps[bool]:
     return byte_size(editor.draft.messages) < _CLEARLY_SMALLER * size
 
 
-def shed_attachments(editor: Editor, cap: int | None, *, rejected: bool = False, remember: bool = False) -> Steps[None]:
-    """Remove the oldest attachments of a request that has more than `cap`, or was `rejected` for having too many."""
+def shed_attachments(editor: Editor, cap: int | None, *, retries_left: int = 0, remember: bool = False) -> Steps[None]:
+    """Remove the oldest attachments of a request that has more than `cap`, or is being retried for having too many."""
     form = editor.endpoint.format
     count = sum(piece.kind == "media" for item in editor.draft.messages for piece in form.pieces(item))
     if cap and count > cap:
         if remember:
             editor.endpoint.window.most_attachments = cap
         keep = int(_ATTACHMENTS_KEPT_SHARE * cap)
-    else:  # No cap is stated, or it counts something else, such as pages.
-        keep = count // 2 if rejected else count
+    elif retries_left:  # No cap is stated, or it counts pages. Equal steps in ratio leave one for the last retry.
+        keep = min(count // 2, int(count ** (1 - 1 / retries_left)))
+    else:
+        keep = count
     if keep < count:
         stage = Shed(editor.pruner, count - keep, editor.pruner.media_count)
         yield from editor.apply(stage, editor.budget(UNKNOWN_WINDOW), "prune", "media_count")
