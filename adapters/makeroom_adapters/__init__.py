@@ -32,8 +32,9 @@ def adapter_for(client: Any) -> Adapter:
         adapter.check_version()
         if adapter.accepts(client):
             return adapter
-    # An SDK's own method is no plain function: its client gets the right format, and Ollama's guard.
-    if not adapters and callable(client):
+    # An SDK's other methods take `messages` too, but in a format that only its client's adapter knows.
+    is_chat_method = "chat.completions" in str(getattr(behind_partials(client), "__module__", ""))
+    if callable(client) and (is_chat_method or not adapters):
         from makeroom_adapters._function import PLAIN_FUNCTIONS
 
         if PLAIN_FUNCTIONS.accepts(client):

@@ -73,6 +73,10 @@ class ChatFunction:
         """Make an intercepted call."""
         return self.call(arguments, by_position)
 
+    def read(self, reply: Any, body: Json) -> Any:
+        """The whole reply to `body`, as plain data."""
+        return as_data(reply)
+
     def ask(self, body: Json, original: Mapping[str, Any], purpose: str, seconds: float) -> Any:
         """Make a request of our own, under the arguments of the `original` call."""
         arguments = {name: value for name, value in original.items() if name not in _BODY_FIELDS} | body
@@ -159,7 +163,7 @@ class FunctionExchange(FunctionConnection, Exchange):
             result = yield from self._invoke(lambda: function.send(self._arguments | changes, self._by_position))
             if is_stream(result):
                 return (yield from watch_stream(result, watcher, function.asynchronous))
-        watcher.see_reply(as_data(result))
+        watcher.see_reply(function.read(result, body))
         return Sent(result)
 
     def _await(self, pending: Any) -> Steps[Any]:

@@ -17,8 +17,9 @@ import httpx
 import litellm
 import wrapt
 
-from makeroom._base.json import Json, as_text
+from makeroom._base.json import Json, as_text, field
 from makeroom._base.sdks import Sdk
+from makeroom._formats.base import WINDOW_STOP
 from makeroom_adapters._base import SdkAdapter, Seam, behind_partials
 from makeroom_adapters._function import FunctionAdapter, intercept
 from makeroom_adapters._function_call import ChatFunction, without_address_mark
@@ -126,6 +127,16 @@ class _Completion(ChatFunction):
         if self._goes_to_ollama(known) and not (known.get("fallbacks") or litellm.model_fallbacks):
             arguments = arguments | {"extra_body": {"truncate": False, **(known.get("extra_body") or {})}}
         return super().send(arguments, by_position)
+
+    def read(self, reply: Any, body: Json) -> Any:
+        """LiteLLM gives Anthropic's stop at the window as "length". No other cap stops it before its first token."""
+        data = super().read(reply, body)
+        wrote_nothing = field(data, "usage", "completion_tokens") == 0
+        allows_output = 0 not in (body.get("max_tokens"), body.get("max_completion_tokens"))
+        if wrote_nothing and allows_output and "claude" in as_text(body.get("model")):
+            for choice in data["choices"]:
+                choice["native_finish_reason"] = WINDOW_STOP if choice.get("finish_reason") == "length" else None
+        return data
 
     def ask(self, body: Json, original: Mapping[str, Any], purpose: str, seconds: float) -> Any:
         """A summary model is a group of the router, or shares the call's key only if it shares its provider."""

@@ -4,7 +4,10 @@ import asyncio
 import copy
 import functools
 import inspect
+import json
 import pickle
+import urllib.error
+import urllib.request
 from dataclasses import dataclass
 from types import SimpleNamespace
 
@@ -206,6 +209,42 @@ def test_a_task_that_outlives_the_call_is_covered(provider):
         await tasks[0]
 
     asyncio.run(main())
+    assert_recovered(provider)
+
+
+def test_an_overflow_is_found_behind_the_functions_own_error(provider):
+    @makeroom.wrap
+    def chat(model, messages):
+        try:
+            return provider.openai().chat.completions.create(model=model, messages=messages)
+        except openai.APIError as error:
+            raise RuntimeError("The backend failed") from error
+
+    chat("any", long_history())
+    assert_shortened(provider)
+
+
+def test_a_function_on_urllib_recovers_and_can_still_read_its_error(provider):
+    @makeroom.wrap
+    def chat(model, messages):
+        body = json.dumps({"model": model, "messages": messages}).encode()
+        with urllib.request.urlopen(f"{url}/v1/chat/completions", body) as response:
+            return json.load(response)
+
+    with provider.serve() as url:
+        chat("any", long_history())
+        assert_shortened(provider)
+        with pytest.raises(urllib.error.HTTPError) as caught:
+            chat("any", [user("word " * 5_000)])
+        with caught.value as error:
+            assert json.load(error)["error"]["code"] == "context_length_exceeded"
+
+
+@pytest.mark.parametrize("sdk", ["openai", "async_openai", "groq"])
+def test_an_sdks_own_method_is_such_a_function(provider, sdk):
+    create = makeroom.wrap(getattr(provider, sdk)().chat.completions.create)
+    reply = create(model="any", messages=long_history())
+    assert text_of("chat", asyncio.run(reply) if sdk == "async_openai" else reply) == "OK."
     assert_recovered(provider)
 
 

@@ -61,6 +61,14 @@ def test_a_router_learns_each_deployments_window(litellm, provider, other, async
         original.completion(model="small", messages=long_history())
 
 
+@pytest.mark.parametrize(("route", "model"), [("anthropic", "claude-sonnet"), ("hosted_vllm", "simulated")])
+def test_an_empty_reply_that_stops_at_the_window_is_recovered(litellm, provider, route, model):
+    provider.overflow_via = "stop_reason"
+    options = litellm_options(route, provider.url) | {"model": f"{route}/{model}"}
+    assert makeroom.wrap(litellm.completion)(messages=long_history(), **options).choices[0].message.content == "OK."
+    assert FRAME in provider.requests[-1].text
+
+
 def test_one_model_on_two_servers_has_two_windows(litellm, provider, other):
     completion, history = makeroom.wrap(litellm.completion), long_history(15)
     for server in (provider, other):

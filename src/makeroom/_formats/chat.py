@@ -11,7 +11,8 @@ from makeroom._formats.content import blocks, content_pieces, result_pieces
 
 _NEEDS_NEW_OUTPUT_KEY = re.compile(r"gpt-(?:[5-9]|\d\d(?!-turbo))|o\d")
 _THINKING_KEYS = ("reasoning_content", "reasoning", "thinking")
-_STOP_KEYS = ("finish_reason", "native_finish_reason")  # OpenRouter passes the vendor's reason on in the second.
+# OpenRouter passes the vendor's reason on in the second, and LiteLLM in the third.
+_STOP_PATHS = (("finish_reason",), ("native_finish_reason",), ("provider_specific_fields", "native_finish_reason"))
 _STREAMED_KEYS = ("content", "refusal", "arguments", *_THINKING_KEYS)
 
 
@@ -56,7 +57,8 @@ class Chat(Format):
         return {**item, "tool_calls": calls}
 
     def stopped_at_window(self, event: Any) -> bool:
-        return any(field(choice, key) in WINDOW_STOPS for choice in field(event, "choices") or () for key in _STOP_KEYS)
+        choices = field(event, "choices") or ()
+        return any(field(choice, *path) in WINDOW_STOPS for choice in choices for path in _STOP_PATHS)
 
     def usage(self, event: Any) -> int | None:
         return field(event, "usage", "prompt_tokens")  # type: ignore[no-any-return]
