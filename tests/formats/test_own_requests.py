@@ -106,20 +106,57 @@ def test_a_server_that_only_streams_refuses_one_summary_request(format):
     assert [request.stream for request in bot.summaries].count(False) == 1
 
 
-def test_a_refused_output_cap_is_lowered_once():
-    refusal = Failure(400, "max_tokens must be less than or equal to 300")
+@pytest.mark.parametrize(
+    ("complaint", "accepts"),
+    [
+        ("stream_required", lambda request: request.stream),
+        ("当前模型仅支持流式调用", lambda request: request.stream),
+        ("System role not supported", lambda request: request.messages[0]["role"] == "user"),
+    ],
+)
+def test_a_refused_way_of_asking_is_changed_once(complaint, accepts):
+    bot = Bot(Provider(4000, summary=lambda request: SUMMARY if accepts(request) else Failure(400, complaint)))
+    bot.send(CHAT)
+    assert (SUMMARY in bot.last.text, len(bot.requests("summary", "error"))) == (True, 1)
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "max_tokens must be less than or equal to 300",
+        "The maximum tokens you requested exceeds the model limit of 300",
+        "The supported range of maxOutputTokens is from 1 (inclusive) to 301 (exclusive).",
+    ],
+)
+def test_a_refused_output_cap_is_lowered_once(complaint):
+    refusal = Failure(400, complaint)
     bot = Bot(Provider(4000, summary=lambda request: refusal if request.max_output > 300 else SUMMARY))
     bot.send(CHAT)
     assert (SUMMARY in bot.last.text, len(bot.requests("summary", "error"))) == (True, 1)
 
 
 @pytest.mark.parametrize(
-    "thought", ["[THINK]Pondering[/THINK]", "Pondering</think>", "<seed:think>Pondering</seed:think>"]
+    "thought",
+    [
+        "[THINK]Pondering[/THINK]",
+        "Pondering</think>",
+        "<seed:think>Pondering</seed:think>",
+        "<thought_process>Pondering</thought_process>",
+        "<|START_THINKING|>Pondering<|END_THINKING|>",
+        "<|channel>thought\nPondering<channel|>",
+    ],
 )
 def test_thinking_in_tags_is_not_part_of_the_summary(thought):
     bot = Bot(Provider(4000, summary=thought + SUMMARY))
     bot.send(CHAT)
     assert (SUMMARY in bot.last.text, "Pondering" in bot.last.text) == (True, False)
+
+
+@pytest.mark.parametrize("summary", ["Goal: parse <think> tags, then ship.", "Goal: strip `</think>` from replies."])
+def test_a_summary_may_talk_about_a_thinking_tag(summary):
+    bot = Bot(Provider(4000, summary=summary))
+    bot.send(CHAT)
+    assert summary in bot.last.text
 
 
 def test_a_flush_that_was_cut_off_is_a_failure():

@@ -34,10 +34,11 @@ _THINKING_SHARE = 0.5
 _MOST_THINKING_TOKENS = 32_000
 _HIDDEN_OUTPUT_TOKENS = 100
 _NO_THINKING = (None, False, "none", "disabled")
-_TAG = r"(?:[a-z]+:)?(?:think|thinking|thought|thoughts|reason|reasoning|reflection|analysis|scratchpad)"
-_OPENS = rf"<{_TAG}>|\[think\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis"
-_CLOSES = rf"</{_TAG}>|\[/think\]|◁/think▷|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>"
-_THINKING_EDGE = re.compile(rf"({_OPENS})|{_CLOSES}", re.IGNORECASE)
+_NAME = r"[a-z:_-]{0,16}(?:think|thought|reason|reflection|analysis|scratchpad|monologue)[a-z_-]{0,16}"
+_TAG_END = r"(?: [^<>\n]{0,80})?\|?[>▷]"
+_OPENS = rf"[<◁]\|?{_NAME}{_TAG_END}|\[think\]|<\|channel(?:\|>analysis|>thought)"
+_CLOSES = rf"[<◁]\|?(?:/|end_){_NAME}{_TAG_END}|\[/think\]|<\|channel\|>final<\|message\|>|<channel\|>"
+_THINKING_EDGE = re.compile(rf"(?:{_CLOSES}|({_OPENS}))(?!`)", re.IGNORECASE)
 
 
 class AnsweredWithError(MakeroomError):
@@ -180,10 +181,16 @@ class Asker:
 
 
 def without_thinking(text: str) -> str:
-    """The text outside thinking tags. A chat template may have opened the first, and the last may never close."""
+    """The text outside thinking tags. A chat template may have opened the first, and the last may never close.
+
+    A tag in backticks is only being talked about, and so is one within a line that nothing closes.
+    """
     kept: list[str] = []
     start, inside = 0, False
-    for edge in _THINKING_EDGE.finditer(text):
+    edges = list(_THINKING_EDGE.finditer(text))
+    while edges and edges[-1][1] and text[: edges[-1].start()].rpartition("\n")[2].strip():
+        edges.pop()
+    for edge in edges:
         if edge[1]:
             kept += [] if inside else [text[start : edge.start()]]
         elif not inside:
