@@ -134,6 +134,10 @@ def test_frames_and_records_of_the_first_release_keep_their_rules_and_values():
         ("Copy /srv/data to backup/a.txt", ["/srv/data", "backup/a.txt"]),
         ("Use Xk29Lm&Qp77Zt or ${HOME}/bin/run.sh", []),
         ("Open /home/张三/notes/a.txt", []),
+        ("Get https://example.com/users/{id}/posts or https://example.com/sites/${SITE}/logs", []),
+        ("Edit src/app/[slug]/page.tsx and app/routes/$userId.edit.tsx", []),
+        ("My phone is 06 12 34 56 78, tracking 1Z 999 AA1 01", []),
+        ("Read 10.1000/xyz123(45)67", []),
     ],
 )
 def test_a_value_is_whole_or_absent(text, values):

@@ -6,6 +6,7 @@ from makeroom._extract.patterns import pattern
 
 _GLANCE = 14
 _REACH = 200
+_GROUP_CHARS = 4
 _ROOTED = r"[A-Z]:\\|~?/|\.\.?/"
 _HAS_ENDING = r"[^/\\.]\.\w{1,5}(?::\d+)?\Z"
 _PART = r"[^\s/\\:*?\"<>|,;`'=]"
@@ -14,8 +15,13 @@ _PATH_GOES_ON = (
     rf"(?: (?![-.~@$&#])(?!(?:and|or|to|in|into|with|from|for|is|on|as|at|not|then|has|was) ){_PART}+){{1,3}}?"
     rf"(?:(?:[/\\]{_PART}+)+|\.[a-z]{{2,4}}\b)"
 )
-_GLUED_BEFORE = r"(?:[A-Za-z0-9][&!$%*^'’]+|[/\\][^\s!-~]+)\Z"
-_GLUED_AFTER = r"[&!$%*^]+[A-Za-z0-9](?![\w-]*=)|['’](?!s\b|ll\b|d\b)[A-Za-z0-9]|(?<=[/\\])[^\W\d]|[^\s!-~]+[/\\]\w"
+_GLUED_BEFORE = r"(?:[A-Za-z0-9][&!$%*^'’]+|[/\\](?:[^\s!-~]+|\$))\Z"
+_GLUED_AFTER = (
+    r"[&!$%*^]+[A-Za-z0-9](?![\w-]*=)|['’](?!s\b|ll\b|d\b)[A-Za-z0-9]|(?<=[/\\])[^\W\d]|[^\s!-~]+[/\\]\w"
+    r"|(?<=[/$=])(?:[{\[(]|\$\w|<\w)|\(\w{1,6}\)\w"  # A placeholder, or a part in brackets.
+)
+_GROUPED = r"(?=[A-Z]{0,4}\d)[A-Z\d]{2,4}(?: [A-Z\d]{2,5}\b(?![.:/-]\w)){2}"
+"""The first groups of a number that is written with spaces."""
 _COLOUR = r"#(?=\d*[a-fA-F])[0-9a-fA-F]{6}(?:[0-9a-fA-F]{2})?\Z"
 _CLUTTER = (
     r"0x(?:0{2,10})?[0-9a-fA-F]{6,12}\Z"  # a memory address
@@ -33,8 +39,9 @@ def value_end(text: str, start: int, end: int) -> tuple[int, bool]:
     if not before.isspace() and pattern(_GLUED_BEFORE).search(text, max(start - _GLANCE, 0), start):
         return end, False
     if not is_rooted:
-        return end, not pattern(_GLUED_AFTER).match(text, end, end + _GLANCE)
-    if text.endswith(("}", ")", "/*", "/**"), 0, start) or pattern(_GLUED_AFTER).match(text, end, end + _GLANCE):
+        is_first_group = end - start <= _GROUP_CHARS and pattern(_GROUPED).match(text, start)
+        return end, not (is_first_group or pattern(_GLUED_AFTER).match(text, end, end + _GLANCE))
+    if text.endswith(("}", ")", "]", "/*", "/**"), 0, start) or pattern(_GLUED_AFTER).match(text, end, end + _GLANCE):
         return end, False
     limit, is_whole = end + _REACH, True
     while not pattern(_HAS_ENDING).search(text, start, end) and (
