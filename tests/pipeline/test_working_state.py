@@ -41,7 +41,9 @@ def pruned(history, by):
     return makeroom.prune(history, target_tokens=size - by)
 
 
-@pytest.mark.parametrize("tool", ["TodoWrite", "todowrite", "write_todos", "update_plan", "Skill", "mcp__a__loadSkill"])
+@pytest.mark.parametrize(
+    "tool", ["TodoWrite", "todowrite", "write_todos", "update_plan", "planner", "Skill", "mcp__a__loadSkill"]
+)
 def test_names_that_hold_working_state(tool):
     assert matches(tool, makeroom.Settings().keep_latest)
 
@@ -160,6 +162,25 @@ def test_a_marker_names_the_failure_without_its_credential():
     assert marker.startswith(f"[Old tool result cleared ({len(log):,} characters); it reported: tests/test_db.py")
     assert "FAILED" in marker
     assert "Tr0ub4dor" not in marker
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "npm ERR! code ELIFECYCLE",
+        "make: *** [all] Error 2",
+        "Build failed.",
+        "Command timed out after 120 seconds",
+        "Tests run: 5, Failures: 2, Errors: 0",
+        "thread 'main' panicked at src/main.rs:2:5",
+        '{"success": false}',
+        "exit_code: 1",
+    ],
+)
+def test_a_marker_names_the_failures_of_common_tools(line):
+    steps = "The step went well.\n" * 100
+    history = [user("Build."), *step("run", {}, f"{steps}{line}\n{steps}"), *searches(4, lines=1)]
+    assert f"it reported: {line}" in makeroom.prune(history, target_tokens=0)[2]["content"]
 
 
 def test_markers_do_not_pile_up():

@@ -122,7 +122,7 @@ class Settings(_Frozen):
     recall: bool = True
     recall_tokens: Count | None = None
     prune: Annotated[Pruning | None, BeforeValidator(_read_switch)] = Field(default_factory=Pruning)
-    keep_latest: tuple[Name, ...] = ("todo*", "plan", "skill")
+    keep_latest: tuple[Name, ...] = ("todo*", "plan", "plann*", "skill")
     oversized_request: Literal["error", "shorten"] = "error"
     summary_model: Name | None = None
     summary_client: Client = None

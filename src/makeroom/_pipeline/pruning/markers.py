@@ -12,12 +12,17 @@ ARGUMENT_MARKER = "[… left out of this record to save space; the call was made
 
 _FAILURE = re.compile(
     r"^\W{0,3}(?:(?i:error|fatal|panic|exception|failed|failure)(?::|\[|\"\s?:\s?[\"{]| \w)|[\w.]*(?:Error|Exception):)"
-    r"|\b(?:FAILED|FAIL|ERROR)\b(?![\"'_]| ?=)|\berror(?: [A-Z]+\d+|\[\w+\])?: (?=['\"`A-Z])|: error\b"
-    r"|\b[1-9]\d* (?:failed|failing|errors?)\b|(?i:\bexit(?:ed with)? (?:code|status):? [1-9])"
+    r"|\b(?:FAILED|FAILURE|FAIL|ERROR|ERR(?=!))\b(?![\"'_]| ?=)|\berror(?: [A-Z]+\d+|\[\w+\])?: (?=['\"`A-Z])|: error\b"
+    r"|\b[1-9]\d* (?:failed|failing|errors?)\b|(?i:\b(?:exit(?:ed with)?|return)[ _]?(?:code|status)\"?:? [1-9])"
+    r"|\b(?:Failures|Errors): [1-9]|^(?:E +\w+Error:|not ok \d|make: \*\*\*|Segmentation fault)|' panicked at "
+    r"|^(?:\w+ ){1,2}(?:failed|timed out)\b|\"(?:success|ok)\": ?false"
     r"|\A\W{0,3}(?:Could not|Cannot|Unable to|No such) |: (?:No such file|Permission denied|command not found)",
     re.MULTILINE,
 )
-_FAILURE_SIGNS = ("error", "fail", "fatal", "panic", "exception", "exit", "not", "unable", "no such", "denied")
+_FAILURE_SIGNS = (
+    *("err", "fail", "fatal", "panic", "exception", "exit", "not", "unable", "no such", "denied"),
+    *("returncode", "return code", "return_code", "make: ", " fault", "timed out", '"success"', '"ok"'),
+)
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _FAILURE_CHARS = 160
 _OPENING_CHARS = 200
