@@ -80,6 +80,13 @@ def test_requests_in_an_array_or_a_batch_keep_their_envelopes(shell, key):
     assert list(map(json.loads, shell("compact", "-", stdin=lines(requests(STORY))).out.splitlines())) == expected
 
 
+def test_a_batch_line_with_a_single_prompt_stays_as_it_is(shell):
+    prompt, story = {"custom_id": "a", "body": {"input": "Hello."}}, {"custom_id": "b", "body": {"input": STORY}}
+    first, second = map(json.loads, shell("compact", "-", stdin=lines([prompt, story])).out.splitlines())
+    assert first == prompt
+    assert len(second["body"]["input"]) < len(STORY)
+
+
 @pytest.mark.parametrize("format", ["responses", "anthropic"])
 def test_items_that_set_state_are_understood(shell, format):
     *_, request = stateful_calls(format)

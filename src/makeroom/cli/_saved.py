@@ -59,6 +59,8 @@ def read_saved(file: str, form: Format | None = None) -> SavedFile:
     except _Fault as fault:
         number, *inside = fault.place
         raise source.fault(source.locate(values[int(number)], inside).start, fault.cause) from None
+    if not conversations:
+        raise source.fault(values[0].start, '"input" is not a list of messages')
     first = source.text[values[0].start : values[0].end]
     is_indented = not _is_message(documents[0]) and ("\n" in first or "\r" in first)
     return SavedFile(documents, conversations, indent=2 if is_indented else None)
@@ -72,6 +74,8 @@ def _find(data: Any, place: Place, form: Format | None) -> Iterator[Conversation
         for index, inner in enumerate(data):
             yield from _find(inner, (*place, index), form)
     elif key := _first_key(data, _HISTORY_KEYS):
+        if key == RESPONSES.history_key and isinstance(data[key], str):
+            return  # A single prompt, which stays as it is.
         if not isinstance(data[key], list):
             raise _Fault(place, f'"{key}" is not a list of messages')
         if key == RESPONSES.history_key and any(map(data.get, _SERVER_HISTORY_KEYS)):
