@@ -70,21 +70,22 @@ def test_helpers_and_raw_responses():
     assert all(makeroom.report(each).dropped for each in found)
 
 
-def test_a_function_needs_a_reply_that_can_be_followed():
-    class Reply(dict):
+def test_a_functions_plain_dict_has_a_report_for_as_long_as_it_is_kept():
+    class Part:
         pass
 
-    def call(kind, history):
-        return makeroom.wrap(lambda model, messages: kind(choices=[]))(model="any", messages=history)
-
+    chat = makeroom.wrap(lambda model, messages: {"choices": [], "part": Part()})
     history = [user("Hello.")]
-    reply = call(Reply, history)
+    reply = chat("any", history)
     history.append(assistant("Later."))
+    discarded = weakref.ref(chat("any", history)["part"])
+    gc.collect()
+    assert (type(reply), discarded()) == (dict, None)
     report = makeroom.report(reply)
     assert (report.messages, report.dropped, report.summary_by) == ([user("Hello.")], [], None)
     assert report.tokens_before == report.tokens_after > 0
-    with pytest.raises(makeroom.ReportError, match=r"class Reply\(dict\)"):
-        makeroom.report(call(dict, history))
+    with pytest.raises(makeroom.ReportError, match="pass the reply or the stream itself"):
+        makeroom.report(dict(reply))
 
 
 def test_the_reply_is_untouched_and_frees_its_receipt_without_the_collector():

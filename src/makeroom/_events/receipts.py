@@ -1,5 +1,7 @@
 """Finds the request behind a reply. Replies are known by identity and held weakly, so nothing is added to them."""
 
+import gc
+import sys
 import threading
 import weakref
 from collections import deque
@@ -16,6 +18,8 @@ _RECEIPT_BYTES = 4_096
 """What a receipt takes besides its messages."""
 _UNWEIGHED_CALLS = 32
 """A request is weighed only if its reply outlives this many later calls, which few do."""
+_MOST_HELD = 256
+_FULL_COLLECTION = 2
 _STREAM_INSIDE_HELPER = "_raw_stream"
 
 
@@ -31,10 +35,42 @@ class Receipt:
         _allowance.add(self)
 
     def attach(self, reply: object) -> None:
-        """Make this the receipt of `reply`, unless that cannot be referred to weakly."""
-        if _can_be_followed(reply):
+        """Make this the receipt of `reply`."""
+        if _takes_weak_references(reply):
             key = id(reply)
             _receipts[key] = weakref.ref(reply, partial(_receipts.pop, key)), self
+        elif isinstance(reply, dict) or hasattr(reply, "choices"):
+            _held.add(reply, self)
+
+
+class _HeldReplies:
+    """The latest replies that take no weak reference, such as dicts.
+
+    One that nobody else refers to is let go at the next such reply, or the next full garbage collection.
+    """
+
+    def __init__(self) -> None:
+        self.entries: dict[int, tuple[object, Receipt]] = {}
+
+    def add(self, reply: object, receipt: Receipt) -> None:
+        if self._on_collection not in gc.callbacks:
+            gc.callbacks.append(self._on_collection)
+        self.entries[id(reply)] = reply, receipt
+        self._let_go()
+
+    def _on_collection(self, phase: str, info: dict[str, int]) -> None:
+        if phase == "start" and info["generation"] == _FULL_COLLECTION:
+            self._let_go()
+
+    def _let_go(self) -> None:
+        unused = _references((object(), None))
+        for age, (key, entry) in enumerate(reversed(self.entries.copy().items())):
+            if age >= _MOST_HELD or _references(entry) <= unused:
+                self.entries.pop(key, None)
+
+
+def _references(entry: tuple[object, object]) -> int:
+    return sys.getrefcount(entry[0])
 
 
 class _Allowance:
@@ -69,6 +105,7 @@ class _Allowance:
 
 _receipts: dict[int, tuple[weakref.ref[object], Receipt]] = {}
 """By the reply's id. An entry goes when its reply does, before that id can be used again."""
+_held = _HeldReplies()
 _allowance = _Allowance()
 
 
@@ -90,20 +127,20 @@ def pass_on(source: object, reply: object) -> None:
 
 def _find(reply: object) -> Receipt | None:
     entry = _receipts.get(id(reply)) or _receipts.get(id(getattr(reply, _STREAM_INSIDE_HELPER, None)))
-    return entry[1] if entry else None
+    found = entry or _held.entries.get(id(reply))
+    return found[1] if found else None
 
 
-def _can_be_followed(reply: object) -> bool:
+def _takes_weak_references(reply: object) -> bool:
     return type(reply).__weakrefoffset__ != 0
 
 
 def _why_unknown(reply: object) -> str:
     name = type(reply).__name__
-    if not _can_be_followed(reply):
+    if not _takes_weak_references(reply):
         return (
-            f"there is no report for a {name}: pass the reply or the stream itself. A function that returns a {name} "
-            "must return an object of a class instead, such as `class Reply(dict)`, since Python cannot tell when "
-            f"a {name} is no longer used"
+            f"there is no report for this {name}: pass the reply or the stream itself. Of replies that are plain "
+            f"dicts, only the latest {_MOST_HELD} have one"
         )
     if hasattr(reply, "__next__") or hasattr(reply, "__anext__"):
         return (
