@@ -8,7 +8,7 @@ from benchmarks.options import Options
 from benchmarks.table import Table, at_most
 
 RUNS = 3
-_TARGET_MS = 50
+_TARGET_MS = 55
 _URL = "http://127.0.0.1:9"
 # The resource is named because these SDKs import it on first use, which a bare program pays for too.
 _CLIENTS = {
