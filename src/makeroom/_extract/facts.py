@@ -44,7 +44,7 @@ def collect_facts(previous: Sequence[Fact], dropped: Sequence[Passage]) -> list[
     """The pool after `dropped` has left the conversation, in order of first sight. It holds at most `POOL_SIZE`."""
     pool = {fact.value: fact._replace(age=fact.age + len(dropped)) for fact in previous}
     opened = any(fact.opening for fact in previous)
-    for at, keys in reversed(list(_read_latest_first(dropped))):
+    for at, keys in _read_all(dropped):
         opening = not opened and dropped[at].role == "user"
         opened = opened or opening
         _absorb(pool, dropped[at], keys, len(dropped) - 1 - at, opening)
@@ -63,18 +63,27 @@ def without_old_prose(passages: Sequence[Passage]) -> list[Passage]:
     return kept
 
 
-def _read_latest_first(passages: Sequence[Passage]) -> Iterator[tuple[int, dict[str, str]]]:
-    """The passages that hold values, by place. Those whose values could never be shown are not read."""
+def _read_all(passages: Sequence[Passage]) -> Iterator[tuple[int, dict[str, str]]]:
+    """The passages that hold values, by place. Replies and results whose values could never be shown are not read."""
     seen: set[str] = set()
+    latest: dict[int, dict[str, str]] = {}
     for at in reversed(range(len(passages))):
-        passage = passages[at]
-        if not passage.text or (passage.role in ("assistant", "result") and len(seen) >= POOL_SIZE):
-            continue
-        if passage.role == "call" and "\\n" in passage.text and (arguments := parse_json(passage.text)):
-            passage = passage._replace(text=json.dumps(_without_bodies(arguments), ensure_ascii=False))
-        if keys := _read_keys(passage, passages[at - 1] if at else None):
-            seen.update(islice(keys, _LARGEST_RECORD))
+        if len(seen) >= POOL_SIZE:
+            break
+        latest[at] = _read_at(passages, at)
+        seen.update(islice(latest[at], _LARGEST_RECORD))
+    for at, passage in enumerate(passages):
+        if at not in latest and passage.role not in ("assistant", "result"):
+            latest[at] = _read_at(passages, at)
+        if keys := latest.pop(at, None):
             yield at, keys
+
+
+def _read_at(passages: Sequence[Passage], at: int) -> dict[str, str]:
+    passage = passages[at]
+    if passage.role == "call" and "\\n" in passage.text and (arguments := parse_json(passage.text)):
+        passage = passage._replace(text=json.dumps(_without_bodies(arguments), ensure_ascii=False))
+    return _read_keys(passage, passages[at - 1] if at else None) if passage.text else {}
 
 
 def _without_bodies(node: object, depth: int = 0) -> object:

@@ -1,8 +1,8 @@
 """A caller's message list, read without being changed: its fingerprints, its steps and its text."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, lru_cache
 
 from makeroom._base.json import Json
 from makeroom._base.passage import Passage
@@ -12,30 +12,21 @@ from makeroom._history.hashing import Hashes
 from makeroom._history.pairs import Pairing, pair_up
 from makeroom._history.past import Archive, Past
 
-
-class Result(NamedTuple):
-    """One tool result: the `slot`-th in the item at `position`."""
-
-    position: int
-    slot: int
-    passage: Passage
+_MOST_READ_ITEMS = 8_192
 
 
 class ItemPieces:
-    """The pieces of each item by index. An item is read when it is first asked for, since most calls need few."""
+    """The pieces of each item by index. An item is read when it is asked for, and only the latest read are kept."""
 
     def __init__(self, read: Callable[[int], list[Piece]], length: int) -> None:
-        self._read = read
-        self._known: list[tuple[Piece, ...] | None] = [None] * length
+        self._read = lru_cache(_MOST_READ_ITEMS)(lambda index: tuple(read(index)))
+        self._length = length
 
     def __getitem__(self, index: int) -> tuple[Piece, ...]:
-        pieces = self._known[index]
-        if pieces is None:
-            pieces = self._known[index] = tuple(self._read(index))
-        return pieces
+        return self._read(index)
 
     def __iter__(self) -> Iterator[tuple[Piece, ...]]:
-        return map(self.__getitem__, range(len(self._known)))
+        return map(self._read, range(self._length))
 
 
 class History:
@@ -132,19 +123,6 @@ class History:
                     unmatched.add(piece.call_id)
         return bool(unmatched)
 
-    @cached_property
-    def results(self) -> dict[int, list[Result]]:
-        """The tool results in each item that has any, with the calls that they answer."""
-        calls = (pair.call for pair in self.pairing.pairs)
-        found: dict[int, list[Result]] = {}
-        for index in dict.fromkeys(pair.result_index for pair in self.pairing.pairs):
-            own = (piece for piece in self.pieces[index] if piece.kind == "result")
-            found[index] = [
-                Result(index, slot, Passage("result", piece.text, call.tool or piece.tool, call.text))
-                for slot, (piece, call) in enumerate(zip(own, calls, strict=False))
-            ]
-        return found
-
     def passages(self, indices: Iterable[int]) -> Iterator[Passage]:
         for index in indices:
             kind, slot = self.format.kind(self.items[index]), 0
@@ -152,7 +130,9 @@ class History:
                 continue  # A summary or a quote would bring an instruction for one turn back to life.
             for piece in self.pieces[index]:
                 if piece.kind == "result":
-                    yield self.results[index][slot].passage
+                    pairs = self.pairing.pairs
+                    call = pairs[bisect_left(pairs, (index,)) + slot].call
+                    yield Passage("result", piece.text, call.tool or piece.tool, call.text)
                     slot += 1
                 elif piece.kind == "call":
                     yield Passage("call", piece.text, piece.tool)
@@ -166,11 +146,11 @@ class History:
 
     def uses_tools(self, index: int) -> bool:
         """Whether the item holds a call or a result."""
-        return index in self._with_tools
+        return self._with_tools[index]
 
     @cached_property
-    def _with_tools(self) -> set[int]:
-        return {index for index, pieces in enumerate(self.pieces) for each in pieces if each.kind in ("call", "result")}
+    def _with_tools(self) -> list[bool]:
+        return [any(each.kind in ("call", "result") for each in pieces) for pieces in self.pieces]
 
     def is_request(self, index: int) -> bool:
         """Whether the item holds something that the user wrote or attached."""

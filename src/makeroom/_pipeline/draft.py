@@ -66,6 +66,7 @@ class RequestDraft(NamedTuple):
 
     def gain(self, cut: int) -> float:
         """The tokens that a cut would drop."""
-        history = self.history
-        dropped = set(self.plan.visible(history)) - {*self.cutter.kept(cut, 0), *range(cut, len(history))}
-        return self.counter.items(history.items[index] for index in dropped) if cut > self.plan.cut else 0
+        if cut <= self.plan.cut:
+            return 0
+        items, kept = self.history.items, set(self.cutter.kept(cut, 0))
+        return self.counter.items(items[at] for at in self.plan.visible(self.history) if at < cut and at not in kept)

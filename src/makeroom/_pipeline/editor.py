@@ -162,7 +162,7 @@ class Editor:
                 return
             if (yield from self.prune_alone(budget, reason)):
                 return
-        if draft.history.results:
+        if draft.history.pairing.pairs:
             budget = budget.for_tools(fixed_tail=self.settings.keep_recent_tokens is not None)
         stage = self.compaction(reason, forced=forced, most_items=most_items)
         if (yield from self.compact(stage, stage(draft, budget), reason)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
+from itertools import accumulate
 from math import inf
 
 from makeroom._base.json import byte_size
@@ -54,6 +55,13 @@ class Pruner:
         edits.trim_all_long([part for part in old if part.place not in working])
         edits.save(old, self.needs.held(plan, inf, files=False))
         return edits.plan
+
+    def prose_exceeds(self, plan: Plan, tokens: float) -> bool:
+        """Whether the text that `prune` never touches is over `tokens`. It reads no more than that takes."""
+        trimmed = {place[0] for place in plan.trims}
+        whole = (self._history.pieces[index] for index in plan.visible(self._history) if index not in trimmed)
+        sizes = (self._counter.text(piece.text) for pieces in whole for piece in pieces if piece.kind == "text")
+        return any(total > tokens for total in accumulate(sizes))
 
     def most_saved(self, plan: Plan, rules: Pruning, room: float) -> float:
         """A cheap upper bound on what `prune` can save, counting the thinking that any edit removes."""

@@ -30,7 +30,10 @@ class Prune:
         excess = tokens - budget.filled(_PRUNE_TO)
         if self.rules is None or excess <= 0:
             return plan
-        if self.alone and tokens - self.pruner.most_saved(plan, self.rules, budget.room) > budget.settled:
+        if self.alone and (
+            self.pruner.prose_exceeds(plan, budget.settled)
+            or tokens - self.pruner.most_saved(plan, self.rules, budget.room) > budget.settled
+        ):
             return plan
         pruned = self.pruner.prune(plan, self.rules, excess, budget.room)
         if not self.alone:
