@@ -1,6 +1,7 @@
 """Ranking the spans of a conversation against a request."""
 
 import bisect
+import heapq
 import math
 import re
 import zlib
@@ -23,6 +24,9 @@ ANSWER_WEIGHT = 0.9
 """An answer seldom repeats the words of its question."""
 SECOND_HAND_WEIGHT = 0.5
 """For the assistant's prose, which mostly restates, and for speakers other than the one that the request names."""
+REPLIED_MATCHES = 3
+REPLY_REACH = 200
+"""Of this many best matches, the user's bring the start of their reply, if it comes within this many spans."""
 SCORED_POSTINGS = 3_000
 SCORED_POSTINGS_PER_SPAN = 0.5
 MAX_LENDING_POSTINGS = 500
@@ -56,7 +60,7 @@ class Index:
         self._speaker_numbers: dict[str, int] = {}
         # Each of these has one entry for each span.
         self._positions, self._slots, self._starts, self._ends, self._hashes = (array("I") for _ in range(5))
-        self._speakers, self._by_assistant, self._asks = bytearray(), bytearray(), bytearray()
+        self._speakers, self._by_user, self._by_assistant, self._asks = (bytearray() for _ in range(4))
 
     def add(self, position: int, slot: int, passage: Passage) -> None:
         """Index the `slot`-th passage of the message at `position`."""
@@ -71,6 +75,7 @@ class Index:
             self._ends.append(end)
             self._hashes.append(zlib.crc32(text.strip().encode(errors="replace")))
             self._speakers.append(speaker)
+            self._by_user.append(passage.role == "user")
             self._by_assistant.append(passage.role == "assistant")
             self._asks.append(spoken and end == len(passage.text) and asks(text))
 
@@ -90,6 +95,7 @@ class Index:
         for number, score in own.items():
             scores[number] += score
         self._weigh_authors(scores, terms.words)
+        self._add_replies(scores, count)
         best = sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)[:limit]
         return (Match(self._span(n), scores[n] / total, own.get(n, 0) / total, self._hashes[n]) for n in best)
 
@@ -97,7 +103,7 @@ class Index:
     def size_in_bytes(self) -> int:
         """Roughly the memory that it takes."""
         numbers = (self._positions, self._slots, self._starts, self._ends, self._hashes)
-        columns = (*numbers, self._speakers, self._by_assistant, self._asks)
+        columns = (*numbers, self._speakers, self._by_user, self._by_assistant, self._asks)
         return _EMPTY_INDEX_BYTES + self._postings.size_in_bytes + sum(memoryview(each).nbytes for each in columns)
 
     def _span(self, number: int) -> Span:
@@ -129,6 +135,13 @@ class Index:
             second_hand = (speaker not in named) if named and speaker else self._by_assistant[number]
             if second_hand:
                 scores[number] *= SECOND_HAND_WEIGHT
+
+    def _add_replies(self, scores: defaultdict[int, float], count: int) -> None:
+        """Whoever asks about an earlier request mostly wants what was answered."""
+        for number in heapq.nlargest(REPLIED_MATCHES, sorted(scores, reverse=True), key=scores.__getitem__):
+            reply = self._by_assistant.find(True, number, min(number + REPLY_REACH, count))
+            if self._by_user[number] and reply >= 0:
+                scores[reply] = max(scores[reply], ANSWER_WEIGHT * scores[number])
 
 
 def asks(text: str) -> bool:

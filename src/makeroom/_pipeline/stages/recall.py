@@ -64,7 +64,7 @@ class Recall:
         spans = select(
             query,
             (match for match in matches if match.span.position not in asked),
-            visible=_visibility(draft, text),
+            visible=_visibility(draft, text, range(first, request + 1)),
             budget=self.most - count(OPENING + CLOSING),
             cost=cost,
             eager=plan.made_at == len(history) and not draft.was_sent_before,
@@ -107,8 +107,8 @@ def request_to_recall_for(draft: RequestDraft) -> int | None:
     return request if is_new or plan.made_at == len(history) else None
 
 
-def _visibility(draft: RequestDraft, text: Callable[[Span], str]) -> Callable[[Span], bool]:
-    """A test of whether the model already sees a span."""
+def _visibility(draft: RequestDraft, text: Callable[[Span], str], pending: range) -> Callable[[Span], bool]:
+    """A test of whether the model already sees a span. That the `pending` request repeats it shows nothing."""
     history, plan, past = draft.history, draft.plan, draft.history.past
     shown, shortened = set(plan.visible(history)), {place[0] for place in plan.trims}
     opening = [passage.text for passage in history.passages(range(history.archive.start))]
@@ -117,7 +117,7 @@ def _visibility(draft: RequestDraft, text: Callable[[Span], str]) -> Callable[[S
     for position, slot, start, end in chain.from_iterable(plan.recalled.values()):
         quoted.setdefault((position, slot), []).append(range(start, end))
 
-    in_sight = {passage.text.strip() for passage in history.passages(shown - shortened)}
+    in_sight = {passage.text.strip() for passage in history.passages(shown.difference(shortened, pending))}
 
     @cache
     def what_is_left(index: int) -> str:
