@@ -1,10 +1,11 @@
 """Is the text that a request needs in that request, once the history has outgrown the window?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
 
 from benchmarks.contenders import MAKEROOM, Contender, contenders
+from benchmarks.follow_ups import asked_again, named_in_passing
 from benchmarks.options import Options
 from benchmarks.playing import has_evidence, holds, play, play_in_steps, reply_positions, without_spaces
 from benchmarks.table import Table, share_of
@@ -19,6 +20,10 @@ CHATS = {
     "BEAM 100K in 16,384": ("beam-100k", 16_384),
     "BEAM 500K in 131,072": ("beam-500k", 131_072),
 }
+FOLLOW_UPS = {
+    "A request made again, CrossWOZ in 4,096": (asked_again, 4_096),
+    "A code named in passing, tau-bench in 8,192": (named_in_passing, 8_192),
+}
 PEER_STEP_SHARE = 0.1
 """Of the window."""
 CODING_WINDOW = 32_768
@@ -29,17 +34,11 @@ SHORT_MESSAGE = range(21, 401)
 def run(options: Options) -> Iterator[Table]:
     everyone = contenders(options, MAKEROOM)
     chats = {title: (load_rows(options.data, name), window) for title, (name, window) in CHATS.items()}
-    found = in_parallel(
-        {
-            (contender, title): [partial(_ask_all, contender, chat, window) for chat in rows]
-            for contender in everyone
-            for title, (rows, window) in chats.items()
-        }
-    )
-    yield Table(
-        "Questions whose evidence is in the request",
-        ["", *CHATS],
-        [[each.name, *(share_of(list(chain(*found[each, title]))) for title in CHATS)] for each in everyone],
+    yield _questions("Questions whose evidence is in the request", everyone, chats)
+    yield _questions(
+        "Messages that go back to an earlier reply or record, and get it",
+        everyone,
+        {title: ([make(options.data)], window) for title, (make, window) in FOLLOW_UPS.items()},
     )
     sessions = load(options.data, "pi")
     coded = in_parallel({each: [partial(_code, each, session) for session in sessions] for each in everyone})
@@ -48,6 +47,18 @@ def run(options: Options) -> Iterator[Table]:
         ["", "The user's short messages in the last request", "The text to edit in the request", "Calls answered"],
         [[each.name, *(share_of(list(chain(*kind))) for kind in zip(*coded[each], strict=True))] for each in everyone],
     )
+
+
+def _questions(heading: str, everyone: Sequence[Contender], chats: Mapping[str, tuple[list[Json], int]]) -> Table:
+    found = in_parallel(
+        {
+            (contender, title): [partial(_ask_all, contender, chat, window) for chat in rows]
+            for contender in everyone
+            for title, (rows, window) in chats.items()
+        }
+    )
+    rows = [[each.name, *(share_of(list(chain(*found[each, title]))) for title in chats)] for each in everyone]
+    return Table(heading, ["", *chats], rows)
 
 
 def _ask_all(contender: Contender, chat: Json, window: int) -> list[bool]:

@@ -48,8 +48,7 @@ def test_dicts_objects_and_the_wire_have_one_fingerprint():
 
 
 def test_a_response_without_an_id_pairs_by_name():
-    results = History(GEMINI, STEP).results[2]
-    assert [result.passage.tool for result in results] == ["weather", "locate"]
+    assert [passage.tool for passage in History(GEMINI, STEP).passages([2])] == ["weather", "locate"]
 
 
 def test_a_pruned_history_is_accepted_with_its_signatures():

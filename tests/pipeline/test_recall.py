@@ -62,6 +62,42 @@ def test_a_request_need_not_be_a_plain_question(request_text):
     assert FACT in section(bot.last, "recalled")
 
 
+@pytest.mark.parametrize("lead", ["", "Go back to this one. "])
+def test_a_request_that_is_made_again_brings_its_reply(lead):
+    request = "Find me a quiet hotel with a sauna for the weekend."
+    bot, history = Bot(), [*chat("Try the Lindenhof."), user("Hello.")]
+    history[7] = user(request)
+    bot.send(history)
+    bot.send([*history, assistant("Hello."), user(lead + request)])
+    assert "Try the Lindenhof." in section(bot.last, "recalled")
+
+
+def test_a_code_in_passing_brings_its_whole_record():
+    record = json.dumps(
+        {"booking": "JG7FMM", "legs": [{"seat": f"{n}C", "meal": None} for n in range(20)], "eur": 7136}
+    )
+    bot, history = Bot(Provider(8000)), chat(turns=120)
+    history[9:9] = tool_step("find", record)
+    bot.send([*history, user("Hello.")])
+    later = user("I am back at the garden market by the river station. My wife has asked me about JG7FMM, you see.")
+    bot.send([*history, user("Hello."), assistant("Hello."), later])
+    assert record in section(bot.last, "recalled")
+
+
+@pytest.mark.parametrize(
+    ("fact", "question"),
+    [
+        ("Запасной ключ лежит у соседки.", "Где запасные ключи?"),
+        ("Den Heizungsschlüssel hat die Nachbarin.", "Wo sind Kopien des Heizungsschlüssels?"),
+        ("Ho prenotato il ristorante a Lucca.", "Quali ristoranti?"),
+    ],
+)
+def test_another_form_of_a_word_is_found(fact, question):
+    bot = Bot()
+    bot.send([*chat(fact), user(question)])
+    assert fact in section(bot.last, "recalled")
+
+
 def test_a_language_without_spaces():
     bot = Bot()
     bot.send([*chat("备用的锅炉阀门放在钢琴后面。"), user("锅炉阀门在哪里？")])

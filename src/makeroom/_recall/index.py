@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 from makeroom._base.passage import Passage
 from makeroom._recall.postings import Postings
 from makeroom._recall.spans import Span, split
-from makeroom._recall.words import query_terms, searchable
+from makeroom._recall.words import is_code, query_terms, searchable, without_ending
 
 MAX_MATCHES = 500
 PHRASE_WEIGHT = 0.3
@@ -24,9 +24,12 @@ ANSWER_WEIGHT = 0.9
 """An answer seldom repeats the words of its question."""
 SECOND_HAND_WEIGHT = 0.5
 """For the assistant's prose, which mostly restates, and for speakers other than the one that the request names."""
-REPLIED_MATCHES = 3
+COMPLETED_MATCHES = 2
+"""This many of the best matches bring what completes them: the reply to a request, or the rest of a tool's record."""
 REPLY_REACH = 200
-"""Of this many best matches, the user's bring the start of their reply, if it comes within this many spans."""
+LONGEST_RECORD = 4
+"""Both are in spans. A longer result is a listing or a file, whose parts stand alone."""
+CODE_WEIGHT = 2
 SCORED_POSTINGS = 3_000
 SCORED_POSTINGS_PER_SPAN = 0.5
 MAX_LENDING_POSTINGS = 500
@@ -50,6 +53,8 @@ class Match(NamedTuple):
     """The share that is in the span itself, whoever wrote it. It is 0 for a span that only stands near a match."""
     text_hash: int
     """Equal for spans with the same text."""
+    answers: bool
+    """Whether it is what was looked for. A span near a match is not, and of a request only the reply is."""
 
 
 class Index:
@@ -79,13 +84,18 @@ class Index:
             self._by_assistant.append(passage.role == "assistant")
             self._asks.append(spoken and end == len(passage.text) and asks(text))
 
-    def search(self, query: str, *, before: int | None = None, limit: int | None = MAX_MATCHES) -> Iterator[Match]:
-        """The best matches first, and of equals the latest. Messages from position `before` on have no effect."""
+    def search(
+        self, query: str, *, before: int | None = None, asked: range = range(0), limit: int | None = MAX_MATCHES
+    ) -> Iterator[Match]:
+        """The best matches first, and of equals the latest.
+
+        Messages from position `before` on have no effect. Those at `asked` hold the query itself, and are no match.
+        """
         count = len(self._positions) if before is None else bisect.bisect_left(self._positions, before)
         terms = query_terms(query)
         if not terms.words:
             terms = query_terms(query, common=True)
-        words = [(_rarity(found, count), found) for found in self._postings.holding(terms.words, count)]
+        words = [self._weighted(word, count) for word in terms.words]
         known_phrases = filter(None, self._postings.holding(terms.phrases, count))
         phrases = [(PHRASE_WEIGHT * _rarity(found, count), found) for found in known_phrases]
         total = sum(weight for weight, _ in words + phrases)
@@ -94,10 +104,16 @@ class Index:
         scores = _totals(self._lent(_rarest(words, MAX_LENDING_POSTINGS), count))
         for number, score in own.items():
             scores[number] += score
+        for number in range(*(bisect.bisect_left(self._positions, end) for end in (asked.start, asked.stop))):
+            scores.pop(number, None)
         self._weigh_authors(scores, terms.words)
-        self._add_replies(scores, count)
+        replies = self._complete(scores, count)
+        answering = own.keys() - replies.keys() | {reply for request, reply in replies.items() if request in own}
         best = sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)[:limit]
-        return (Match(self._span(n), scores[n] / total, own.get(n, 0) / total, self._hashes[n]) for n in best)
+        return (
+            Match(self._span(n), scores[n] / total, own.get(n, 0) / total, self._hashes[n], n in answering)
+            for n in best
+        )
 
     @property
     def size_in_bytes(self) -> int:
@@ -105,6 +121,13 @@ class Index:
         numbers = (self._positions, self._slots, self._starts, self._ends, self._hashes)
         columns = (*numbers, self._speakers, self._by_user, self._by_assistant, self._asks)
         return _EMPTY_INDEX_BYTES + self._postings.size_in_bytes + sum(memoryview(each).nbytes for each in columns)
+
+    def _weighted(self, word: str, count: int) -> tuple[float, Sequence[int]]:
+        """The stemmer knows only English, so a word in other letters, or one not found, goes without its ending."""
+        [found] = self._postings.holding([word], count)
+        if (start := without_ending(word)) and not (found and word.isascii()):
+            [found] = self._postings.holding([f"{start}*"], count)
+        return _rarity(found, count) * (CODE_WEIGHT if found and is_code(word) else 1), found
 
     def _span(self, number: int) -> Span:
         return Span(self._positions[number], self._slots[number], self._starts[number], self._ends[number])
@@ -136,12 +159,21 @@ class Index:
             if second_hand:
                 scores[number] *= SECOND_HAND_WEIGHT
 
-    def _add_replies(self, scores: defaultdict[int, float], count: int) -> None:
-        """Whoever asks about an earlier request mostly wants what was answered."""
-        for number in heapq.nlargest(REPLIED_MATCHES, sorted(scores, reverse=True), key=scores.__getitem__):
-            reply = self._by_assistant.find(True, number, min(number + REPLY_REACH, count))
-            if self._by_user[number] and reply >= 0:
-                scores[reply] = max(scores[reply], ANSWER_WEIGHT * scores[number])
+    def _complete(self, scores: defaultdict[int, float], count: int) -> dict[int, int]:
+        """Raise what completes the best matches. Returns the reply to each request among them."""
+        replies = {}
+        for number in heapq.nlargest(COMPLETED_MATCHES, sorted(scores, reverse=True), key=scores.__getitem__):
+            share = ANSWER_WEIGHT * scores[number]
+            if self._by_user[number]:
+                if (reply := self._by_assistant.find(True, number, min(number + REPLY_REACH, count))) >= 0:
+                    scores[reply] = max(scores[reply], share)
+                    replies[number] = reply
+            elif not self._by_assistant[number]:
+                near = range(max(number - LONGEST_RECORD, 0), min(number + LONGEST_RECORD + 1, count))
+                record = [other for other in near if self._span(other)[:2] == self._span(number)[:2]]
+                for other in record if len(record) <= LONGEST_RECORD else ():
+                    scores[other] = max(scores[other], share)
+        return replies
 
 
 def asks(text: str) -> bool:

@@ -37,10 +37,14 @@ class Postings:
             self._write()
 
     def holding(self, terms: list[str], count: int) -> list[Sequence[int]]:
-        """For each term, those of the first `count` texts that hold it. A term is letters, digits and spaces."""
+        """For each term, those of the first `count` texts that hold it.
+
+        A term is letters, digits and spaces. With a star at its end, it is the start of a word.
+        """
         self._commit()
         select = "SELECT group_concat(rowid) FROM texts WHERE texts MATCH ? AND rowid < ?"
-        rows = (self._database.execute(select, [f'"{term}"', count]).fetchone() for term in terms)
+        quoted = (f'"{term}"'.replace('*"', '"*') for term in terms)
+        rows = (self._database.execute(select, [term, count]).fetchone() for term in quoted)
         return [array("I", orjson.loads(f"[{numbers or ''}]")) for (numbers,) in rows]
 
     @property

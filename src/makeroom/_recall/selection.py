@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from itertools import tee
 
-from makeroom._recall.index import Match, asks
+from makeroom._recall.index import ANSWER_WEIGHT, Match, asks
 from makeroom._recall.spans import Span, merge
 from makeroom._recall.words import query_terms
 
@@ -17,6 +17,8 @@ QUESTION_SHARE = 0.5
 MAX_QUESTION_WORDS = 14
 SHARE_OF_BEST = 0.25
 """A span that scores less than this share of the best match is not worth its tokens."""
+NAMED_SHARE = 0.5
+"""Of the budget, for a request that matches nothing but names a code."""
 MAX_MISFITS = 20
 """The search for spans that still fit ends after this many that did not."""
 
@@ -49,8 +51,7 @@ def select(
         return []
     least = SHARE_OF_BEST * best.score
     if not eager:
-        # A span that only stands near a match, as the user's quoted words often do, answers nothing.
-        best_shown = next((match.score for match in for_best_shown if match.own_score and visible(match.span)), 0)
+        best_shown = next((match.score for match in for_best_shown if match.answers and visible(match.span)), 0)
         clearly_better = min(best_shown + CLEAR_LEAD, max(CLEAR_RATIO * best_shown, LEAST_SCORE))
         least = max(least, QUESTION_SHARE * best_shown if _is_plain_question(query) else clearly_better)
     if best.score < least or _is_small_talk(query):
@@ -60,6 +61,22 @@ def select(
     texts = {match.text_hash for match in good}
     shown_texts = {match.text_hash for match in matches if match.text_hash in texts and visible(match.span)}
     return fill((match for match in good if match.text_hash not in shown_texts), budget, cost)
+
+
+def select_named(
+    mentions: Iterable[Iterable[Match]],
+    *,
+    visible: Callable[[Span], bool],
+    budget: float,
+    cost: Callable[[Span], float],
+) -> list[Span]:
+    """For each code in a request that is nowhere in sight, the latest text about it. `mentions` has their matches."""
+    wanted: list[Match] = []
+    for matches in map(list, mentions):
+        if not any(match.answers and visible(match.span) for match in matches):
+            best = (match for match in matches if match.score >= ANSWER_WEIGHT * matches[0].score)
+            wanted += sorted(best, key=lambda match: -match.span.position)
+    return fill((match for match in wanted if not visible(match.span)), NAMED_SHARE * budget, cost)
 
 
 def fill(matches: Iterable[Match], budget: float, cost: Callable[[Span], float]) -> list[Span]:

@@ -9,6 +9,9 @@ MAX_QUERY_CHARS = 2_000
 MAX_QUERY_WORDS = 40
 MAX_QUERY_PHRASES = 12
 
+_SHORTEST_CODE = 5
+_SHORTEST_STEM = 4
+_ENDING_LETTERS = 2
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _JSON_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
@@ -51,6 +54,17 @@ def query_terms(query: str, *, common: bool = False) -> Terms:
     identifiers = [" ".join(parts) for parts in names if len(parts) > 1]
     wanted = [word for word in words if word not in ignored]
     return Terms(_ends(wanted, MAX_QUERY_WORDS), _ends(identifiers + pairs, MAX_QUERY_PHRASES))
+
+
+def is_code(word: str) -> bool:
+    """Whether a term names one thing, as a booking code or an order number does. A year is too short."""
+    return len(word) >= _SHORTEST_CODE and word.isalnum() and any(map(str.isdigit, word))
+
+
+def without_ending(word: str) -> str:
+    """What the other forms of a word are likely to start with. It is empty for a short word, a number or a code."""
+    is_long_word = len(word) > _SHORTEST_STEM and " " not in word and not any(map(str.isdigit, word))
+    return word[: max(len(word) - _ENDING_LETTERS, _SHORTEST_STEM)] if is_long_word else ""
 
 
 def _plain(text: str) -> str:
