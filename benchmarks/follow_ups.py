@@ -1,4 +1,4 @@
-"""Questions that go back to an earlier reply or tool result. They are made by rule from recorded conversations."""
+"""Other ways to ask about the past than a plain question. They are made by rule from recorded conversations."""
 
 import json
 from itertools import pairwise
@@ -6,11 +6,19 @@ from pathlib import Path
 from random import Random
 
 from workloads import History, Json, load
+from workloads.recorded import load_rows
 
 _MOST_QUESTIONS = 60
 _SHORTEST_REQUEST = 25
 _DESK_CONVERSATIONS = 25
 _RECENT_MESSAGES = 100
+_CHATTER = "Sorry to bother you again, I was chatting with my neighbour and it came up. {} Answer in a few words."
+
+
+def among_chatter(data: Path | None) -> Json:
+    """The first LoCoMo chat, with other sentences around each question."""
+    chat = load_rows(data, "locomo")[0]
+    return _chat(chat["messages"], [each | {"text": _CHATTER.format(each["text"])} for each in chat["questions"]])
 
 
 def asked_again(data: Path | None) -> Json:

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import chain
 
 from benchmarks.contenders import MAKEROOM, Contender, contenders
-from benchmarks.follow_ups import asked_again, named_in_passing
+from benchmarks.follow_ups import among_chatter, asked_again, named_in_passing
 from benchmarks.options import Options
 from benchmarks.playing import has_evidence, holds, play, play_in_steps, reply_positions, without_spaces
 from benchmarks.table import Table, share_of
@@ -21,6 +21,7 @@ CHATS = {
     "BEAM 500K in 131,072": ("beam-500k", 131_072),
 }
 FOLLOW_UPS = {
+    "A question among chatter, LoCoMo in 4,096": (among_chatter, 4_096),
     "A request made again, CrossWOZ in 4,096": (asked_again, 4_096),
     "A code named in passing, tau-bench in 8,192": (named_in_passing, 8_192),
 }
@@ -36,7 +37,7 @@ def run(options: Options) -> Iterator[Table]:
     chats = {title: (load_rows(options.data, name), window) for title, (name, window) in CHATS.items()}
     yield _questions("Questions whose evidence is in the request", everyone, chats)
     yield _questions(
-        "Messages that go back to an earlier reply or record, and get it",
+        "The same for other ways of asking",
         everyone,
         {title: ([make(options.data)], window) for title, (make, window) in FOLLOW_UPS.items()},
     )

@@ -3,7 +3,7 @@
 import pytest
 
 from makeroom._base.passage import Passage
-from makeroom._recall import Index, select
+from makeroom._recall import Index, Selector
 
 FILLER = [f"Filler number{n} about weather." for n in range(12)]
 
@@ -12,14 +12,8 @@ def recalled(query, dropped, shown=(), *, eager=False, budget=1_000):
     texts, index = [*dropped, *FILLER, *shown], Index()
     for position, text in enumerate(texts):
         index.add(position, 0, Passage("user", text))
-    spans = select(
-        query,
-        index.search(query),
-        visible=lambda span: span.position >= len(dropped),
-        budget=budget,
-        cost=lambda span: span.end - span.start,
-        eager=eager,
-    )
+    selector = Selector(index.search, lambda span: span.position >= len(dropped), lambda span: span.end - span.start)
+    spans = selector.select(query, budget, eager=eager)
     return [texts[span.position][span.start : span.end] for span in spans]
 
 
@@ -32,6 +26,22 @@ def test_dropped_text_that_is_asked_for_comes_back(query):
 @pytest.mark.parametrize("query", ["thanks", "Continue", "OK, thank you so much!", "go on", "谢谢", "weiter", "", "?"])
 def test_small_talk_recalls_nothing(query, eager):
     assert recalled(query, [f"{query} friend"], eager=eager) == []
+
+
+@pytest.mark.parametrize(
+    "question", ["What is my locker code?", "remind me of my locker code.", "Can you tell me what the locker code is?"]
+)
+def test_a_question_is_heard_among_other_sentences(question):
+    chatter = "Sorry to bother you, the neighbour and I talked about cold weather."
+    assert recalled(f"{chatter} {question} Be brief.", ["My locker code is 4471."], [chatter]) == [
+        "My locker code is 4471."
+    ]
+
+
+def test_a_polite_request_is_no_question():
+    case = ["The garden needs water daily."], ["That garden needs water, too."]
+    assert recalled("Could you water the garden?", *case) == []
+    assert recalled("When does the garden need water?", *case) == case[0]
 
 
 def test_a_remark_that_visible_text_matches_as_well_waits_for_an_edit():

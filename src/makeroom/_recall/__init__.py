@@ -2,7 +2,7 @@
 
 from makeroom._recall.excerpts import best_spans
 from makeroom._recall.index import Index, Match
-from makeroom._recall.selection import select, select_named
+from makeroom._recall.selection import Selector
 from makeroom._recall.spans import Span
 
-__all__ = ["Index", "Match", "Span", "best_spans", "select", "select_named"]
+__all__ = ["Index", "Match", "Selector", "Span", "best_spans"]

@@ -45,15 +45,19 @@ def searchable(text: str) -> str:
 
 def query_terms(query: str, *, common: bool = False) -> Terms:
     """The terms of `query`, or of its two ends if it is long. Words such as "the" are left out, unless `common`."""
-    if len(query) > MAX_QUERY_CHARS:
-        query = f"{query[: MAX_QUERY_CHARS // 2]}\n{query[-MAX_QUERY_CHARS // 2 :]}"
-    text, ignored = _plain(query).lower(), frozenset() if common else _COMMON_WORDS
+    text, ignored = _plain(ends_of(query)).lower(), frozenset() if common else _COMMON_WORDS
     words = _words(text)
     pairs = [f"{a} {b}" for a, b in itertools.pairwise(words) if {a, b}.isdisjoint(ignored) and " " not in a + b]
     names = (_words(name) for name in _IDENTIFIER.findall(_UNSPACED_RUN.sub(" ", text)) if not name.isalnum())
     identifiers = [" ".join(parts) for parts in names if len(parts) > 1]
     wanted = [word for word in words if word not in ignored]
     return Terms(_ends(wanted, MAX_QUERY_WORDS), _ends(identifiers + pairs, MAX_QUERY_PHRASES))
+
+
+def ends_of(query: str) -> str:
+    """A short text whole, and of a long one the start and the end."""
+    half = MAX_QUERY_CHARS // 2
+    return query if len(query) <= MAX_QUERY_CHARS else f"{query[:half]}\n{query[-half:]}"
 
 
 def is_code(word: str) -> bool:

@@ -12,18 +12,16 @@ from makeroom._history.plan import Plan, edited_item
 from makeroom._history.quotes import CLOSING, OPENING, write_quote
 from makeroom._pipeline.budget import Budget
 from makeroom._pipeline.draft import RequestDraft
-from makeroom._recall import Span, select, select_named
+from makeroom._recall import Selector, Span
 from makeroom._recall.cache import IndexCache
 from makeroom._recall.index import asks
-from makeroom._recall.words import is_code, query_terms
+from makeroom._recall.words import query_terms
 
 _CREDENTIAL_REACH = 4_000
 """A private key is this long, and known by its first line."""
 _NAME_CHARS = 30
 _CREDENTIAL_NAME = re.compile(r"pass|pwd|key|token|secret|card|pin\b|密|钥|卡")
 _MOST_JOINED = 2
-_MOST_CODES = 3
-_MOST_MENTIONS = 50
 
 
 @dataclass(frozen=True)
@@ -52,11 +50,6 @@ class Recall:
         asked = range(past.position(first), past.position(request) + 1)
         said = [each.text for each in history.passages(range(first, request + 1)) if each.role == "user"]
         query = next(filter(asks, reversed(said)), "\n".join(said))
-        end = past.position(len(history) - 1)
-        with self.indexes.index_of(self.owner, past, end) as index:
-            search = partial(index.search, before=asked.start if request == len(history) - 1 else None, asked=asked)
-            codes = [word for word in query_terms(query).words if is_code(word)][:_MOST_CODES]
-            matches, mentions = search(query), [search(code, limit=_MOST_MENTIONS) for code in codes]
         passages = cache(past.passages)
 
         def cost(span: Span) -> float:
@@ -67,8 +60,9 @@ class Recall:
 
         visible, room = _visibility(draft, text, range(first, request + 1)), self.most - count(OPENING + CLOSING)
         eager = plan.made_at == len(history) and not draft.was_sent_before
-        spans = select(query, matches, visible=visible, budget=room, cost=cost, eager=eager)
-        spans = spans or select_named(mentions, visible=visible, budget=room, cost=cost)
+        with self.indexes.index_of(self.owner, past, past.position(len(history) - 1)) as index:
+            search = partial(index.search, before=asked.start if request == len(history) - 1 else None, asked=asked)
+            spans = Selector(search, visible, cost).select(query, room, eager=eager)
         spans = [
             part
             for span in spans
