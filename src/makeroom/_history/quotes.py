@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
 from typing import TypeAlias
 
 from makeroom._base.passage import Passage
@@ -18,18 +21,20 @@ _LONGEST_TOOL_NAME = 64
 
 def write_quotes(past: Past, places: Iterable[Quoted]) -> str:
     quotes = []
-    for position, slot, start, end in places:
+    for (position, slot), parts in groupby(places, key=itemgetter(0, 1)):
         for passage in past.passages(position)[slot : slot + 1]:
-            quotes.append(write_quote(passage, start, end))
+            quotes += [write_quote(passage, start, end) for _, _, start, end in parts]
     return "\n".join([OPENING, *quotes, CLOSING])
 
 
 def write_quote(passage: Passage, start: int, end: int) -> str:
     before, after = "…" * (start > 0), "…" * (end < len(passage.text))
-    return f'<quote from="{_source(passage)}">{before}{defuse(passage.text[start:end].strip())}{after}</quote>'
+    source = _source(passage.role, passage.tool[:_LONGEST_TOOL_NAME])
+    return f'<quote from="{source}">{before}{defuse(passage.text[start:end].strip())}{after}</quote>'
 
 
-def _source(passage: Passage) -> str:
-    tool = re.sub(r"[^\w.-]", "_", passage.tool[:_LONGEST_TOOL_NAME])
+@lru_cache(256)
+def _source(role: str, tool: str) -> str:
+    tool = re.sub(r"[^\w.-]", "_", tool)
     sources = {"call": f"call of {tool or 'a tool'}", "result": f"output of {tool or 'a tool'}", "summary": "notes"}
-    return sources.get(passage.role, passage.role)
+    return sources.get(role, role)

@@ -1,13 +1,13 @@
 """Ranking the spans of a conversation against a request."""
 
 import bisect
-import heapq
 import math
 import re
 import zlib
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from makeroom._base.passage import Passage
@@ -107,11 +107,16 @@ class Index:
         for number in range(*(bisect.bisect_left(self._positions, end) for end in (asked.start, asked.stop))):
             scores.pop(number, None)
         self._weigh_authors(scores, terms.words)
-        replies = self._complete(scores, count)
-        answering = own.keys() - replies.keys() | {reply for request, reply in replies.items() if request in own}
-        best = sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)[:limit]
+        best = _ranked(scores, scores)[:limit]
+        completing = {number: self._completing(number, count) for number in best[:COMPLETED_MATCHES]}
+        answers: dict[int, bool] = {}
+        for number, others in completing.items():
+            scores |= {other: max(scores[other], ANSWER_WEIGHT * scores[number]) for other in others}
+            if self._by_user[number] and others:
+                answers |= {number: False, others[0]: number in own}
+        best = _ranked({*best, *chain.from_iterable(completing.values())}, scores)[:limit]
         return (
-            Match(self._span(n), scores[n] / total, own.get(n, 0) / total, self._hashes[n], n in answering)
+            Match(self._span(n), scores[n] / total, own.get(n, 0) / total, self._hashes[n], answers.get(n, n in own))
             for n in best
         )
 
@@ -159,26 +164,23 @@ class Index:
             if second_hand:
                 scores[number] *= SECOND_HAND_WEIGHT
 
-    def _complete(self, scores: defaultdict[int, float], count: int) -> dict[int, int]:
-        """Raise what completes the best matches. Returns the reply to each request among them."""
-        replies = {}
-        for number in heapq.nlargest(COMPLETED_MATCHES, sorted(scores, reverse=True), key=scores.__getitem__):
-            share = ANSWER_WEIGHT * scores[number]
-            if self._by_user[number]:
-                if (reply := self._by_assistant.find(True, number, min(number + REPLY_REACH, count))) >= 0:
-                    scores[reply] = max(scores[reply], share)
-                    replies[number] = reply
-            elif not self._by_assistant[number]:
-                near = range(max(number - LONGEST_RECORD, 0), min(number + LONGEST_RECORD + 1, count))
-                record = [other for other in near if self._span(other)[:2] == self._span(number)[:2]]
-                for other in record if len(record) <= LONGEST_RECORD else ():
-                    scores[other] = max(scores[other], share)
-        return replies
+    def _completing(self, number: int, count: int) -> list[int]:
+        """For a request, the start of its reply. For a tool's short record, all of it."""
+        if self._by_user[number]:
+            reply = self._by_assistant.find(True, number, min(number + REPLY_REACH, count))
+            return [reply] if reply >= 0 else []
+        near = range(max(number - LONGEST_RECORD, 0), min(number + LONGEST_RECORD + 1, count))
+        record = [other for other in near if self._span(other)[:2] == self._span(number)[:2]]
+        return record if len(record) <= LONGEST_RECORD and not self._by_assistant[number] else []
 
 
 def asks(text: str) -> bool:
     """Whether `text` holds a question."""
     return _QUESTION_MARK.search(text) is not None
+
+
+def _ranked(numbers: Iterable[int], scores: dict[int, float]) -> list[int]:
+    return sorted(sorted(numbers, reverse=True), key=scores.__getitem__, reverse=True)
 
 
 def _rarity(found: Sequence[int], count: int) -> float:
