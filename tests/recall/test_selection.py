@@ -38,6 +38,11 @@ def test_a_question_is_heard_among_other_sentences(question):
     ]
 
 
+def test_a_question_without_spaces_is_measured_in_words():
+    case = ["备用的锅炉阀门放在钢琴后面。"], ["备用的锅炉阀门很贵。"]
+    assert recalled("请问我们上次说过的那个备用的锅炉阀门放在哪里了？", *case) == case[0]
+
+
 def test_a_polite_request_is_no_question():
     case = ["The garden needs water daily."], ["That garden needs water, too."]
     assert recalled("Could you water the garden?", *case) == []

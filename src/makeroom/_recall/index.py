@@ -30,9 +30,9 @@ REPLY_REACH = 200
 LONGEST_RECORD = 4
 """Both are in spans. A longer result is a listing or a file, whose parts stand alone."""
 CODE_WEIGHT = 2
-SCORED_POSTINGS = 3_000
-SCORED_POSTINGS_PER_SPAN = 0.5
-MAX_LENDING_POSTINGS = 500
+SCORED_POSTINGS = 2_000
+SCORED_POSTINGS_PER_SPAN = 0.35
+LENDING_POSTINGS, LONG_QUERY_LENDING_POSTINGS = 500, 100
 """These bound a search's time and memory. The rarest terms go first."""
 MAX_SPEAKERS = 255
 RARITY_SMOOTHING = 0.5
@@ -101,7 +101,9 @@ class Index:
         total = sum(weight for weight, _ in words + phrases)
 
         own = _totals(_rarest(words + phrases, max(SCORED_POSTINGS, int(SCORED_POSTINGS_PER_SPAN * count))))
-        scores = _totals(self._lent(_rarest(words, MAX_LENDING_POSTINGS), count))
+        scores = _totals(
+            self._lent(_rarest(words, LENDING_POSTINGS if terms.is_short else LONG_QUERY_LENDING_POSTINGS), count)
+        )
         for number, score in own.items():
             scores[number] += score
         for number in range(*(bisect.bisect_left(self._positions, end) for end in (asked.start, asked.stop))):

@@ -5,8 +5,6 @@ import re
 from makeroom._recall.index import asks
 from makeroom._recall.words import ends_of, query_terms
 
-MAX_QUESTION_WORDS = 14
-
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？\n])")
 _ASKS_FOR_A_FACT = re.compile(
     r"(?:^|[:,] |\b(?:me|know|and|in|on|to|for|at|with) )(?:what|when|where|which|who|whose|why|how)\b"
@@ -24,4 +22,4 @@ def seeks_a_fact(sentence: str) -> bool:
     """Whether it is a short question, other than a polite request. Only in English can the two be told apart."""
     lowered = sentence.lower()
     is_question = _ASKS_FOR_A_FACT.search(lowered) or (asks(sentence) and not _ASKS_FOR_A_DEED.search(lowered))
-    return bool(is_question) and 0 < len(query_terms(sentence).words) <= MAX_QUESTION_WORDS
+    return bool(is_question and (terms := query_terms(sentence)).words and terms.is_short)

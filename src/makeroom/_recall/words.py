@@ -6,9 +6,12 @@ import unicodedata
 from typing import NamedTuple
 
 MAX_QUERY_CHARS = 2_000
-MAX_QUERY_WORDS = 40
-MAX_QUERY_PHRASES = 12
+MAX_QUERY_WORDS = 28
+MAX_QUERY_PHRASES = 8
 
+_MOST_QUESTION_WORDS = 14
+_PAIRS_PER_WORD = 3
+"""Of characters, in a script without spaces, for each word that carries meaning."""
 _SHORTEST_CODE = 5
 _SHORTEST_STEM = 4
 _ENDING_LETTERS = 2
@@ -36,6 +39,11 @@ class Terms(NamedTuple):
     phrases: list[str]
     """Identifiers of several parts, and words that stand side by side."""
 
+    @property
+    def is_short(self) -> bool:
+        """Whether there are no more words than in a plain question."""
+        return sum(1 / _PAIRS_PER_WORD if " " in word else 1 for word in self.words) <= _MOST_QUESTION_WORDS
+
 
 def searchable(text: str) -> str:
     """`text` with JSON escapes decoded and base64 removed. In a script without spaces, each character is a word."""
@@ -51,7 +59,8 @@ def query_terms(query: str, *, common: bool = False) -> Terms:
     names = (_words(name) for name in _IDENTIFIER.findall(_UNSPACED_RUN.sub(" ", text)) if not name.isalnum())
     identifiers = [" ".join(parts) for parts in names if len(parts) > 1]
     wanted = [word for word in words if word not in ignored]
-    return Terms(_ends(wanted, MAX_QUERY_WORDS), _ends(identifiers + pairs, MAX_QUERY_PHRASES))
+    most = MAX_QUERY_WORDS * (_PAIRS_PER_WORD if any(" " in word for word in wanted) else 1)
+    return Terms(_ends(wanted, most), _ends(identifiers + pairs, MAX_QUERY_PHRASES))
 
 
 def ends_of(query: str) -> str:
