@@ -130,6 +130,11 @@ def behind_partials(function: Any) -> Any:
     return function
 
 
+def is_given(value: Any) -> bool:
+    """False for the markers with which an SDK's caller leaves an argument out. Each SDK has its own classes."""
+    return type(value).__name__ not in ("NotGiven", "Omit")
+
+
 def with_seconds(timeout: Any, seconds: float) -> Any:
     """`seconds` in place of `timeout`. An httpx `Timeout` keeps its shorter time for connecting."""
     connect = getattr(timeout, "connect", None)

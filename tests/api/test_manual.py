@@ -3,6 +3,7 @@
 import asyncio
 import copy
 
+import openai
 import pytest
 
 import makeroom
@@ -143,3 +144,12 @@ def test_a_compaction_by_hand_keeps_the_num_ctx_of_the_calls():
     bot.send([user("Hi")], options={"num_ctx": 6000})
     makeroom.compact(bot.client, finished_chat(), model="simulated")
     assert {request.body["options"]["num_ctx"] for request in bot.summaries} == {6000}
+
+
+@pytest.mark.parametrize(
+    "options", [{"timeout": openai.Timeout(60, connect=5)}, {"store": openai.omit}, {"user": openai.NOT_GIVEN}]
+)
+def test_request_options_are_taken_as_the_sdk_takes_them(options):
+    bot = Bot(Provider(100_000, summary="In short."))
+    assert makeroom.compact(bot.client, finished_chat(), model="m", **options).summary == "In short."
+    assert not options.keys() & bot.summaries[0].body.keys()

@@ -26,6 +26,7 @@ from makeroom._pipeline.pruning.pruner import Pruner, find_pinned
 from makeroom._pipeline.recorder import RequestOptions
 from makeroom._settings.settings import Settings
 from makeroom_adapters import adapter_for, connection_to
+from makeroom_adapters._base import is_given, seconds_of
 
 
 def prune(messages: Iterable[Any], *, target_tokens: int | None = None, settings: Settings | None = None) -> list[Any]:
@@ -92,7 +93,8 @@ def _compact(
     engine = find_engine(client) or Engine(Settings(), connection_to)
     usual = (yield from recorder.request_options()) if recorder else RequestOptions()
     form = detect(items, sorted(adapter.formats, key=lambda form: form.name != usual.format))
-    deadline = Deadline(request.pop("timeout", None))
+    request = {name: value for name, value in request.items() if is_given(value)}
+    deadline = Deadline(seconds_of(request.pop("timeout", None)))
     headers, query, extra = (_mapping(request, f"extra_{name}") for name in ("headers", "query", "body"))
     connection = adapter.connect(client, form, {**usual.headers, **headers}, {**usual.query, **query})
     body = {**(usual.body if form.name == usual.format else {}), **request, **extra}
