@@ -168,7 +168,16 @@ def test_another_server_gets_none_of_the_calls_fields():
     assert not POLICY.keys() & other.requests[0].body.keys()
 
 
-@pytest.mark.parametrize("own", [{}, {"extra_headers": {"x-no-log": "ann-1"}}, {"extra_query": {"zdr": "ann-1"}}])
+@pytest.mark.parametrize(
+    "own",
+    [
+        {},
+        {"extra_headers": {"x-no-log": "ann-1"}},
+        {"extra_query": {"zdr": "ann-1"}},
+        {"extra_body": {"fallbacks": [{"model": "spare", "api_key": "ann-1"}]}},
+        {"extra_body": {"api_base": "https://ann:ann-1@gateway.example/v1"}},
+    ],
+)
 def test_after_a_restart_no_summary_request_lacks_the_headers_of_the_calls(own, tmp_path):
     first = Bot(Provider(100_000), transcript_dir=tmp_path / "before")
     with makeroom.session(first.client, "ann"):

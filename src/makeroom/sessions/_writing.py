@@ -3,10 +3,11 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from makeroom._base.json import Json, dump
+from makeroom._extract.redactor import Redactor
 from makeroom._formats import FORMATS, Format
 from makeroom._models.connection import Exchange
 from makeroom._pipeline.recorder import Turn
@@ -52,7 +53,7 @@ def reply_messages(placement: Placement, state: State, reply: Sequence[Json]) ->
 def changed_context(turn: Turn, state: State) -> list[Context]:
     form, like, old = turn.draft.history.format, turn.endpoint.request, state.context
     inherited, connection = form.inherited(like), turn.endpoint.connection
-    options = {key: value for key, value in inherited.items() if not _CREDENTIAL_FIELD.search(key)}
+    options = {key: value for key, value in inherited.items() if not _holds_credential({key: value})}
     headers = {name.lower() for name, value in connection.headers.items() if isinstance(value, str)} - _HARMLESS_HEADERS
     withheld = bool(headers or connection.query or len(options) < len(inherited))
     if not isinstance(connection, Exchange):  # A compaction by hand does not change what the calls need.
@@ -65,6 +66,15 @@ def changed_context(turn: Turn, state: State) -> list[Context]:
         options_withheld=withheld or None,
     )
     return [] if old and _essence(old) == _essence(new) else [new]
+
+
+def _holds_credential(value: object) -> bool:
+    """By the name of a field at any depth, or by the looks of a text, such as a URL with a password."""
+    if isinstance(value, Mapping):
+        return any(_CREDENTIAL_FIELD.search(str(key)) or _holds_credential(each) for key, each in value.items())
+    if isinstance(value, list | tuple):
+        return any(map(_holds_credential, value))
+    return isinstance(value, str) and Redactor()(value) != value
 
 
 def compaction_id(placement: Placement, turn: Turn) -> str | None:
