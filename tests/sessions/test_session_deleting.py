@@ -17,7 +17,8 @@ from makeroom.sessions import _folder
 from makeroom.sessions._entries import Message
 from makeroom.testing import Provider
 from session_support import FRAME, Caller, active, answer, create, labels, turns
-from support import both_loops, user
+from support import Bot, both_loops, user
+from workloads import plain_chat
 
 SECRET = "HERON-4471"
 FIND = """
@@ -109,6 +110,19 @@ def test_a_stream_that_ends_after_the_deletion_is_not_recorded(tmp_path):
     assert list(tmp_path.iterdir()) == []
     create(caller.session.client, "chat", [user("Hello")])
     assert caller.said == ["Hello", "OK."]
+
+
+@pytest.mark.parametrize("background", [False, True])
+def test_a_deleted_conversation_that_is_resent_buys_no_summaries(tmp_path, background):
+    bot, history = Bot(transcript_dir=tmp_path, context_window=4000, background=background), plain_chat(40)
+    session = makeroom.session(bot.client, "ann")
+    bot.client = session.client
+    bot.send(history[:2])
+    session.delete()
+    for end in (-4, -2, None):
+        bot.send(history[:end])
+    assert FRAME in bot.last.text
+    assert bot.summaries == list(tmp_path.iterdir()) == []
 
 
 def test_a_damaged_session_can_be_deleted(tmp_path):

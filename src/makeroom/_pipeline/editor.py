@@ -80,7 +80,7 @@ class Editor:
     def summaries(self) -> Summaries:
         abandoned = self._engine.knowledge.abandoned
         parts = self._summariser, self._flush, self._clean_up, self.reporter, self._deadline, abandoned
-        return Summaries(self.records, self.draft.history, *parts)
+        return Summaries(self.records, self.draft.history, *parts, is_deleted=self._is_deleted)
 
     @property
     def turn(self) -> Turn:
@@ -254,6 +254,9 @@ class Editor:
     def _flush_ahead(self, draft: RequestDraft, budget: Budget) -> Steps[None]:
         yield from self._flush(draft, budget)
         yield from self._clean_up()
+
+    def _is_deleted(self) -> bool:
+        return self._recorder is not None and self._recorder.is_deleted(self.turn)
 
     def _clean_up(self) -> Steps[None]:
         """Work that outlives its call may have stored something for a session that has been deleted since."""

@@ -73,6 +73,9 @@ class Recorder(Protocol):
     def accepted(self, turn: Turn, *, manual: bool = False) -> Steps[None]:
         """The server took the draft, or it was compacted by hand."""
 
+    def is_deleted(self, turn: Turn) -> bool:
+        """Whether the call's conversation is known to have been deleted, so that nothing of it may be kept."""
+
     def clean_up_if_deleted(self, turn: Turn) -> Steps[None]:
         """Remove what the call has stored, if its session was deleted since it began."""
 

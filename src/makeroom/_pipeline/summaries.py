@@ -64,8 +64,13 @@ class Summaries:
         reporter: Reporter,
         deadline: Deadline,
         abandoned: Recent[str, bool],
+        *,
+        is_deleted: Callable[[], bool],
     ) -> None:
-        """`abandoned` holds the leases of summaries that a caller could not wait for."""
+        """`abandoned` holds the leases of summaries that a caller could not wait for.
+
+        No summary is bought for a conversation that `is_deleted`: it cannot be kept, so each call would buy it again.
+        """
         self._records = records
         self._history = history
         self._landmarks = Landmarks(records.records, history)
@@ -75,6 +80,7 @@ class Summaries:
         self._reporter = reporter
         self._deadline = deadline
         self._abandoned = abandoned
+        self._is_deleted = is_deleted
         self._patience = (TIMEOUTS_PER_COMPACTION + 2) * summariser.settings.summary_timeout
         self._landmark: Landmark | None = None
 
@@ -102,11 +108,16 @@ class Summaries:
 
     def start(self, order: Order) -> Steps[None]:
         """Have the summary made off the caller's path, unless that has begun."""
+        if self._is_deleted():
+            return
         if (yield from self._records.find_announced(order.draft.plan.cut + 1)) is None:
             yield Task(_Errand(self._make(order, wait=False), order, self._reporter, awaited=False).run(), 0)
 
     def make(self, order: Order) -> Steps[Delivery]:
         """The summary, or a digest if the caller cannot wait for it. It is then still made, for a later call."""
+        if self._is_deleted():
+            self._reporter.emit("fallback", "the session was deleted", model="digest")
+            return (yield from self._write(replace(order, free=True, stored=False)))
         if order.free or not self._summariser.costs:
             return (yield from self._write(order))
         announced = yield from self._records.find_announced(order.draft.plan.cut + 1)

@@ -146,6 +146,10 @@ class SessionRecorder:
         if self._was_deleted(placement):
             yield from self.clean_up_if_deleted(turn)
 
+    def is_deleted(self, turn: Turn) -> bool:
+        placement = self._placements.get(turn.draft.history)
+        return placement is not None and self._was_deleted(placement)
+
     def clean_up_if_deleted(self, turn: Turn) -> Steps[None]:
         """Remove the records and notes that a call has made, if any worker deleted its session since it began."""
         if (placement := self._placements.get(turn.draft.history)) and (
