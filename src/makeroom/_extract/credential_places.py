@@ -1,4 +1,4 @@
-"""Finds passwords that stand before their name, in a table's column, or in the answer to a question."""
+"""Finds passwords that stand near their name, in a table's column, or in the answer to a question."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -21,6 +21,44 @@ _ANSWER = re.compile(r"(?i)\s*(?:(?:sure|ok|okay|yes)[,.] )?(?:it['’]?s |it is
 _SMALL_TALK = re.compile(
     r"(?i)(?:sure|okay|yeah|nope|never|done|thanks|sorry|wait|what|why|help|cancel|skip|yes|no)\W*"
 )
+_MOST_WORDS_BETWEEN = 3
+_PIECE = re.compile(r"(?:\\[nt]|[\s\"'`\\,;:=|(){}\[\]<>「」“”：])*+([!#-&*+\--9?-Z^_a-z~]++|[^\s!-~「“：]++)")
+_REST_OF_NAME = re.compile(r"[A-Za-z]{0,3}(?:_?[Cc]onfirm(?:ation)?)?(?![A-Za-z0-9_./-])")
+_NEW_CLAUSE = re.compile(r"[,;.!?\n。，、]|\\n")
+_LEADS_TO_VALUE = frozenset({"value", "text", "default"})
+_OTHER_SUBJECT = re.compile(
+    r"(?i)for|of|and|but|or|in|at|with|by|from|reset|\w*(?:id|name|hash)|user|account|order|ticket|code|error|true|false"
+)
+_CHOSEN = re.compile(r"(?=.*[a-z])(?=.*\d)(?=.*(?:[A-Z]|[!#$%&*@^]))[A-Za-z0-9][\w!#$%&*@^?+-]{7,63}")
+
+
+def looks_chosen(value: str) -> bool:
+    """Whether it mixes kinds of characters, as password rules demand, and as order numbers and hashes do not."""
+    return bool(_CHOSEN.fullmatch(value))
+
+
+def find_passwords_near(text: str, folded: str, name: str) -> Iterator[tuple[int, int]]:
+    """Values that look like a password and closely follow `name`, whatever language or syntax joins the two."""
+    at = folded.find(name)
+    while at >= 0:
+        if (rest := _REST_OF_NAME.match(text, at + len(name))) and (span := _chosen_value(text, rest.end())):
+            yield span
+        at = folded.find(name, at + 1)
+
+
+def _chosen_value(text: str, at: int) -> tuple[int, int] | None:
+    for words in range(_MOST_WORDS_BETWEEN + 1):
+        if not (piece := _PIECE.match(text, at, at + _LONGEST_ANSWER)):
+            return None
+        word, gap, at = piece[1].rstrip("."), text[at : piece.start(1)], piece.end()
+        is_code = text.startswith(("(", "[", "=", ":", '":'), at)
+        if looks_chosen(word) and not is_code:
+            apart = _NEW_CLAUSE.search(gap) if words else "\n" in gap.replace("|\n", "")  # YAML's `|` joins two lines.
+            return None if apart else (piece.start(1), piece.start(1) + len(word))
+        other = _NEW_CLAUSE.search(gap + piece[1]) or _OTHER_SUBJECT.fullmatch(word) or "=" in gap
+        if (other or any(map(str.isdigit, word))) and word.lower() not in _LEADS_TO_VALUE:
+            return None
+    return None
 
 
 def find_placed_passwords(text: str, lowered: bytes) -> Iterator[tuple[int, int]]:

@@ -7,9 +7,9 @@ time is linear in the text.
 import re
 import string
 from collections.abc import Iterable, Iterator
-from typing import AnyStr, TypeAlias
+from typing import TypeAlias
 
-from makeroom._extract.credential_places import find_placed_passwords
+from makeroom._extract.credential_places import find_passwords_near, find_placed_passwords, looks_chosen
 
 REDACTED = "[redacted]"
 
@@ -52,6 +52,7 @@ _IN_COMMAND = re.compile(
 _AFTER_SCHEME = re.compile(r"(?i:bearer) (?=[\w.~+/-]{0,60}\d|[\w.~+/-]{20})([\w.~+/-]{7,}[\w=]=*)", re.ASCII)
 _IN_PAIR = re.compile(r"(?i:auth) ?[=:]? ?[(\[](\\?[\"'])[^\s\"']{1,80}\1, ?\1([^\n\"'\\]{3,200})\1[)\]]")
 _COOKIES = re.compile(r"(?i:cookie)\\*[\"']?: ?\\*[\"']?([\w.-]{1,80}=[^\n\"'\\]{6,})")
+_IN_SQL = re.compile(r"(?i:identified by) '([^\n']{3,200})'")
 _SHAPES = {
     b"-----begin": _PRIVATE_KEY,
     b"://": _IN_URL,
@@ -60,26 +61,55 @@ _SHAPES = {
     b"sshpass": _IN_COMMAND,
     b"login": _IN_COMMAND,
     b"redis-cli": _IN_COMMAND,
+    b"identified by": _IN_SQL,
     b"auth": _IN_PAIR,
     b"bearer ": _AFTER_SCHEME,
     b"cookie": _COOKIES,
 }
 
-_CARD = re.compile(r"(?<![\w.+/-])(?:\d{13,19}|\d{4}([ -])\d{4,6}\1\d{4,5}(?:\1\d{4})?)(?!\w|[.-]\d)", re.ASCII)
+_CARD = re.compile(
+    r"(?<![\w.+/-])(?:\d{13,19}|\d{4}([ \xa0\u202f-])\d{4,6}\1\d{4,5}(?:\1\d{4})?)(?!\w|[.-]\d)", re.ASCII
+)
 _CARD_ISSUER = re.compile(r"(?:4\d|5[0-8]|2[2-7]|35|6\d)\d{14}|3[47]\d{13}|3[068]\d{12}|(?:4\d|62)\d{17}")
 _OTHER_NUMBER = re.compile(
     r"(?i)(?:order|tracking|invoice|ticket|serial|imei|reference|cursor|[\W_]id)s?"
     r"(?:[\W_]{0,4}(?:number|num|no|id|code|is|was))*[\W_]{0,14}$"
 )
 
-_NAME_STEMS = (b"pass", b"pw", b"secret", b"token", b"key", b"auth", b"credential", b"sig", b"cv", b"pin", b"contrase")
-_WIDE_NAME_STEMS = ("密码", "密碼", "密钥", "口令", "パスワード", "비밀번호", "ароль")
+_FOREIGN_PASSWORD = (
+    *("contraseña", "contrasena", "senha", "kennwort", "wachtwoord", "hasło", "heslo", "lösenord", "salasana"),
+    *("şifre", "jelszó", "пароль", "密码", "密碼", "密钥", "口令", "パスワード", "비밀번호", "पासवर्ड", "סיסמה"),
+    *("รหัสผ่าน", "mật khẩu", "kata sandi", "كلمة المرور", "كلمة السر"),
+)
+_FOREIGN_TOKEN = (
+    "clave api",
+    "clé api",
+    "chave api",
+    "api-schlüssel",
+    "api-ключ",
+    "токен",
+    "令牌",
+    "apiキー",
+    "トークン",
+)
+_NAME_STEMS = (
+    *("pass", "pw", "secret", "token", "key", "auth", "credential", "sig", "cv", "pin", "jwt"),
+    *_FOREIGN_PASSWORD,
+    *_FOREIGN_TOKEN,
+)
+_PASSWORD_NAMES = ("passwor", "passwd", "passphrase", "mot de passe", "mi clave", *_FOREIGN_PASSWORD)
+_ABOUT_A_SECRET = (
+    "ID|NAME|UR[LI]|PATH|FILE|DIR|ARN|ADDR|HASH|SHA|FINGERPRINT|EXPIR|T[TY]|M(?:IN|AX)|LEN|ALG|VER|AT|DATE"
+)
+"""`API_KEY_ID` says something about a key, where `API_KEY_EU` is one."""
 _ASSIGNMENT = re.compile(
-    r"(?:(?P<password>pass(?:word|wd|phrase|code|wort|e)?|pwd?|contraseña|cv[vc]2?|pin(?:[ _]?(?:code|number))?"
-    rf"|{'|'.join(_WIDE_NAME_STEMS)})"
-    r"|(?P<token>secret|token|auth(?:orization)?|credentials?|sig(?:nature)?)|key)"
-    r"(?:[_-]?(?:base|value|string|data|prod|production|dev|test|staging|live|old|new|\d{1,2}))?"
-    r"(?:(?P<sign>\\*[\"'`*\]]{0,2}[ \t]{0,20}(?::=|=>|[=:：](?![=:]))\*{0,2}|>|\\*\", ?\\*\"value\\*\": ?|\n *value:"
+    r"(?:(?P<password>pass(?:word|wd|phrase|code|wort|e)?|pwd?|cv[vc]2?|pin(?:[ _]?(?:code|number))?"
+    rf"|{'|'.join(_FOREIGN_PASSWORD)})"
+    rf"|(?P<token>secret|token|jwt|auth(?:orization)?|credentials?|sig(?:nature)?|{'|'.join(_FOREIGN_TOKEN)})|key)"
+    r"(?:[_-]?(?:base|value|string|data|prod|production|dev|test|staging|live|old|new|\d{1,2})"
+    rf"|(?P<qualifier>(?-i:(?:_(?!{_ABOUT_A_SECRET})[A-Z0-9]{{1,20}}){{1,3}}))(?=[\"']? ?[=:]))?"
+    r"(?:(?P<sign>: ?[a-z]{3,9}(?: \| None)? =(?= ?[\"'])|s\\*[\"']?: ?\[\s{0,20}(?=\\*[\"'])"
+    r"|\\*[\"'`*\]]{0,2}[ \t]{0,20}(?::=|=>|[=:：](?![=:]))\*{0,2}|>|\\*\", ?\\*\"value\\*\": ?|\n *value:"
     r"|s:|(?: for(?: [\w.@'-]{1,40}){1,3})?:(?:\r?\n){1,2}(?= *[^\s:]*\d[^\s:]*(?:\n|\Z))"
     r"| for(?: [\w.@'-]{1,40}){1,3}:| [-\u2013\u2014](?= [^\s\d]{0,40}\d))"
     r"|(?P<verb>(?: (?:for|to|of|on|at)(?: [\w.@'-]{1,40}){1,4}?)?(?:'s| is| was| to| ist| lautet| es| est)"
@@ -98,10 +128,18 @@ _MORE_WORDS = re.compile(r"(?: [a-z]+){1,11}(?=\.?(?:\n|\Z))")
 _CHANGE = re.compile(r"(?i)(?:set|chang|updat)\w* (?:\S+ ){0,3}\Z")
 _DIGIT = re.compile(r"\d")
 _HUMP = re.compile(r"[a-z][A-Z]")
-_NOT_SECRET_NAME = re.compile(
-    r"(?:page|paging|pagination|next|prev|previous|continuation|cursor|sync|delta|skip|resume|idempotency|public"
-    r"|publishable|cache|primary|foreign|partition|sort|object|s3|issue|project|boarding|[be]os|pad)[ _.-]?\Z"
+_NEVER_SECRET = (
+    "page|paging|pagination|next|prev|previous|continuation|cursor|sync|delta|skip|resume|after|before|scroll|starting"
+    "|idempotency|public|publishable"
 )
+_HARMLESS_AFTER = {
+    "token": re.compile(rf"(?:{_NEVER_SECRET}|[be]os|pad)[ _.-]?\Z"),
+    "key": re.compile(
+        rf"(?:{_NEVER_SECRET}|cache|primary|foreign|partition|sort|object|s3|issue|project|order)[ _.-]?\Z"
+    ),
+    "pass": re.compile(r"boarding[ _.-]?\Z"),
+}
+"""For a name with other meanings, the words before it that show one. A cache key is no secret, but its password is."""
 _SECRET_KEY_NAME = re.compile(
     r"(?:api|access|secret|private|signing|encryption|master|auth|client|app|account|subscription|licen[cs]e|admin)"
     r"[ _.-]?\Z"
@@ -137,7 +175,7 @@ def blank_out(text: str, spans: Iterable[Span]) -> str:
 def find_credentials(text: str) -> list[Span]:
     """Where the credentials are, in order. Those that overlap are joined."""
     lowered = text.encode("ascii", "replace").lower()  # One byte for each character, so offsets hold.
-    found = [*_shaped(text, lowered), *_vendor_keys(text, lowered), *_cards(text, lowered), *_named(text, lowered)]
+    found = [*_shaped(text, lowered), *_vendor_keys(text, lowered), *_cards(text, lowered), *_named(text)]
     found += find_placed_passwords(text, lowered)
     spans: list[Span] = []
     for start, end in sorted(found):
@@ -182,26 +220,31 @@ def _cards(text: str, lowered: bytes) -> Iterator[Span]:
 
 def _is_card(number: str) -> bool:
     """Whether it starts as an issuer's numbers do, and passes the Luhn check."""
-    digits = number.replace(" ", "").replace("-", "")
+    digits = "".join(filter(str.isdigit, number))
     doubled = (sum(divmod(2 * int(digit), 10)) for digit in digits[-2::-2])
     return bool(_CARD_ISSUER.fullmatch(digits)) and (sum(doubled) + sum(map(int, digits[::-2]))) % 10 == 0
 
 
-def _named(text: str, lowered: bytes) -> Iterator[Span]:
-    for stem in _NAME_STEMS:
-        yield from _values_after(text, lowered, stem)
-    for wide_stem in () if text.isascii() else _WIDE_NAME_STEMS:
-        if wide_stem[0] in text:  # One character is far quicker to rule out than several.
-            yield from _values_after(text, text, wide_stem)
+def _named(text: str) -> Iterator[Span]:
+    folded = text.replace("İ", "i").lower()  # That letter alone would become two, and shift the offsets.
+    for stem in _among(_NAME_STEMS, folded):
+        yield from _values_after(text, folded, stem)
+    for name in _among(_PASSWORD_NAMES, folded):
+        yield from find_passwords_near(text, folded, name)
 
 
-def _values_after(text: str, haystack: AnyStr, stem: AnyStr) -> Iterator[Span]:
-    at = haystack.find(stem)
+def _among(names: Iterable[str], folded: str) -> Iterator[str]:
+    """The names that the text may hold. One character is far quicker to rule out than several."""
+    return (name for name in names if max(name) in folded)
+
+
+def _values_after(text: str, folded: str, stem: str) -> Iterator[Span]:
+    at = folded.find(stem)
     while at >= 0:
         if (match := _ASSIGNMENT.match(text, at)) and (span := _secret_value(text, match)):
             yield span
             at = span[1] - 1
-        at = haystack.find(stem, at + 1)
+        at = folded.find(stem, at + 1)
 
 
 def _secret_value(text: str, match: re.Match[str]) -> Span | None:
@@ -211,13 +254,16 @@ def _secret_value(text: str, match: re.Match[str]) -> Span | None:
     if group == "bare" and len(value) < _SHORTEST_TOKEN and not match["password"]:
         return None
     before = text[max(match.start() - _LOOK_BACK, 0) : match.start()]
-    if _NOT_SECRET_NAME.search(before[-14:].lower()):
+    harmless = _HARMLESS_AFTER.get((match["password"] or match["token"] or "key").lower())
+    if harmless and harmless.search(before[-14:].lower()):
         return None
     if group == "bare":
         in_query = before.rstrip(_NAME_CHARACTERS).endswith(("?", "&", ";"))
         value = _END_OF_FIELD.split(value)[0] if in_query or not match["password"] else value
         value = value.partition("</")[0].rstrip(".,;:)]}*")
     if _is_reference(value, match):
+        return None
+    if match["qualifier"] and not looks_chosen(value) and not (len(value) >= _SHORTEST_KEY and value.isalnum()):
         return None
     is_secret = _is_password if match["password"] else _is_token
     if not is_secret(value, before, match):
@@ -262,11 +308,12 @@ def _is_password(value: str, before: str, match: re.Match[str]) -> bool:
 def _is_token(value: str, before: str, match: re.Match[str]) -> bool:
     name, in_query = (match["token"] or "key").lower(), before.rstrip(_NAME_CHARACTERS).endswith(("?", "&"))
     in_environment = match[0][:3].isupper() and match["sign"] == "="
+    is_setting = match[0][:3].isupper() and match["sign"] and before.endswith("_")
     if len(value) < _SHORTEST_TOKEN or " " in value or (name.startswith("sig") and not in_query):
         return False
     random = bool(_DIGIT.search(value)) or len(_HUMP.findall(value)) > len(value) / 5
     if name == "key" and not _SECRET_KEY_NAME.search(before[-14:].lower()):
-        likely = in_query or in_environment or match["verb"]
+        likely = in_query or in_environment or is_setting or match["verb"]
         return bool(likely) and random and len(value) >= _SHORTEST_KEY and not _is_mid_word(before, match[0])
     if not (match["sign"] or match["verb"] or _is_flag(before)):
         return random and len(value) >= _SHORTEST_KEY and "/" not in value
