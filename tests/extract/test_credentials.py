@@ -85,6 +85,8 @@ SETTINGS = makeroom.Settings()
         ("パスワードは「{}」です", PASSWORD),
         ("ma clé API est {}", TOKEN),
         ("card {}", "4242\xa04242\xa04242\xa04242"),
+        ('name,password,order\r\n"Lee, Ana",{0},AB-48213\r\nbo,"{0}",AB-48214\r\nThanks', "marmalade"),
+        ("user\tpassword\nana\t{}", PASSWORD),
         ("pay with {} please", "4242 4242 4242 4242"),
         ('{{"number": "{}"}}', "378282246310005"),
     ],

@@ -1,17 +1,22 @@
 """Finds passwords that stand near their name, in a table's column, or in the answer to a question."""
 
+import csv
 import re
 from collections.abc import Iterator, Sequence
 
 _LOOK_BACK = 100
 _QUESTION_CHARS = 300
 _LONGEST_ANSWER = 200
+_LONGEST_HEADER = 300
 
 _BEFORE_NAME = re.compile(r"(?<!\S)[\"'`]?(\S{4,}?)[\"'`]? (?:as|is) (?:the|my|your|our|a) (?:\w+ )?\Z")
 _NOT_A_WORD = re.compile(r"\d|[a-z][A-Z]|[!#$%&@]\w")
 _REST_OF_HEADER = re.compile(r"(?i:passwords?)[ *]{0,40}\|[^\n]{0,300}\n[ |:]*-[ |:-]*\r?\n")
 _ROW = re.compile(r" *\|[^\n]*\n?")
 _CELL = re.compile(r"\|[ `]*([^|\s`]*)")
+_DELIMITED_HEADER = re.compile(r'(?:"?[A-Za-z_][\w.-]*(?: [\w.-]+)?"?([,;\t]))+"?[A-Za-z_][\w .-]*"?\r?\n')
+_PASSWORD_COLUMN = re.compile(r"(?i)\w*password")
+_LINE = re.compile(r"[^\r\n]{1,4000}(?:\r?\n|\Z)")
 _QUESTION = re.compile(
     r"(?i)\b(?:what(?: is|['’]s)|enter|provide|send|give|tell|share|type|paste|confirm|have|need)(?: me| us)?"
     r" (?:your|the|a) (?:[\w-]+ ){0,2}(?:pass(?:word|phrase|code)|pin|api key|access token)"
@@ -62,7 +67,7 @@ def _chosen_value(text: str, at: int) -> tuple[int, int] | None:
 
 
 def find_placed_passwords(text: str, lowered: bytes) -> Iterator[tuple[int, int]]:
-    """Where the passwords are in "use X as the password", and in a Markdown table's column of that name."""
+    """Where the passwords are in "use X as the password", and in a Markdown or CSV column of that name."""
     at = lowered.find(b"password")
     while at >= 0:
         start = max(at - _LOOK_BACK, 0)
@@ -71,6 +76,11 @@ def find_placed_passwords(text: str, lowered: bytes) -> Iterator[tuple[int, int]
             yield named.span(1)
         if header := _REST_OF_HEADER.match(text, at):
             yield from _column(text, text.count("|", text.rfind("\n", 0, at) + 1, at) - 1, header.end())
+        elif text[at + len("password") : at + len("password") + 1] in ',;\t"\r\n':
+            earliest = max(at - _LONGEST_HEADER, 0)
+            line = max(text.rfind("\n", earliest, at) + 1, earliest)
+            if header := _DELIMITED_HEADER.match(text, line, at + _LONGEST_HEADER):
+                yield from _delimited_column(text, header)
         at = lowered.find(b"password", header.end() if header else at + 1)
 
 
@@ -78,6 +88,23 @@ def _column(text: str, column: int, at: int) -> Iterator[tuple[int, int]]:
     while row := _ROW.match(text, at):
         cells = list(_CELL.finditer(text, at, row.end()))
         yield from (cell.span(1) for cell in cells[column : column + 1] if cell[1].strip("-*"))
+        at = row.end()
+
+
+def _delimited_column(text: str, header: re.Match[str]) -> Iterator[tuple[int, int]]:
+    """The table ends at the first line with another number of cells."""
+    names, at = next(csv.reader([header[0]], delimiter=header[1])), header.end()
+    columns = [column for column, name in enumerate(names) if _PASSWORD_COLUMN.fullmatch(name)]
+    while columns and (row := _LINE.match(text, at)):
+        cells = next(csv.reader([row[0]], delimiter=header[1]))
+        if len(cells) != len(names) or cells == names:
+            return
+        for column, cell in enumerate(cells):
+            quotes = int(text.startswith('"', at))
+            written = cell.replace('"', '""') if quotes else cell
+            if cell and column in columns:
+                yield at + quotes, min(at + quotes + len(written), row.end())
+            at += len(written) + 2 * quotes + 1
         at = row.end()
 
 
