@@ -106,6 +106,7 @@ def test_a_credential_is_replaced_whole(template, secret):
         json.dumps({"after_token": TOKEN, "has_password": True, "customer": TOKEN}),
         f"API_KEY_ID={TOKEN}\nTOKEN_LIFETIME=86400000\nPASSWORD_POLICY=standard",
         "I forgot my password. AnaLee1987 is me. I need the password for AnaLee1987.",
+        "Each row is identified by 'sku'.",
         "Passwort vergessen, Benutzer AnaLee1987",
         "password = toBase64(raw); password = await Argon2Hasher.hash(raw)",
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",

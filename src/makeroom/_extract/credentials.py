@@ -52,7 +52,7 @@ _IN_COMMAND = re.compile(
 _AFTER_SCHEME = re.compile(r"(?i:bearer) (?=[\w.~+/-]{0,60}\d|[\w.~+/-]{20})([\w.~+/-]{7,}[\w=]=*)", re.ASCII)
 _IN_PAIR = re.compile(r"(?i:auth) ?[=:]? ?[(\[](\\?[\"'])[^\s\"']{1,80}\1, ?\1([^\n\"'\\]{3,200})\1[)\]]")
 _COOKIES = re.compile(r"(?i:cookie)\\*[\"']?: ?\\*[\"']?([\w.-]{1,80}=[^\n\"'\\]{6,})")
-_IN_SQL = re.compile(r"(?i:identified by) '([^\n']{3,200})'")
+_IN_SQL = re.compile(r"(?:IDENTIFIED BY|identified by(?= '[^\n']{3,200}';)) '([^\n']{3,200})'")
 _SHAPES = {
     b"-----begin": _PRIVATE_KEY,
     b"://": _IN_URL,
