@@ -29,7 +29,13 @@ def test_small_talk_recalls_nothing(query, eager):
 
 
 @pytest.mark.parametrize(
-    "question", ["What is my locker code?", "remind me of my locker code.", "Can you tell me what the locker code is?"]
+    "question",
+    [
+        "What is my locker code?",
+        "remind me of my locker code.",
+        "Give me the locker code.",
+        "Can you tell me what the locker code is?",
+    ],
 )
 def test_a_question_is_heard_among_other_sentences(question):
     chatter = "Sorry to bother you, the neighbour and I talked about cold weather."

@@ -8,7 +8,7 @@ from makeroom._recall.words import ends_of, query_terms
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？\n])")
 _ASKS_FOR_A_FACT = re.compile(
     r"(?:^|[:,] |\b(?:me|know|and|in|on|to|for|at|with) )(?:what|when|where|which|who|whose|why|how)\b"
-    r"|\b(?:remind me|you remember|you recall)\b"
+    r"|\b(?:remind me|you remember|you recall)\b|^(?:please )?(?:tell me|give me|list|repeat)\b"
 )
 _ASKS_FOR_A_DEED = re.compile(r"\b(?:can|could|would|will|should|may|is|are|do) (?:you|we|i|there|it|that|this)\b")
 
