@@ -57,10 +57,11 @@ class Watcher:
     def see_reply(self, reply: Any) -> None:
         with self._reporter.guard("reading a reply"):
             self.opening, self.error = False, self._format.error(reply)
-            if self._format.stopped_at_window(reply) and self._is_empty(reply):
+            at_window = self._format.stopped_at_window(reply)
+            if at_window and self._is_empty(reply):
                 self.error = _NO_ROOM
             else:
-                self._read_usage(reply)
+                self._read_usage(reply, at_window=at_window)
             self._reply, self._ended = reply, not self.error
 
     def see_event(self, event: Json) -> None:
@@ -69,12 +70,13 @@ class Watcher:
             if error := self._format.error(event):
                 self.error = error if was_opening else None
                 return
-            if was_opening and self._format.stopped_at_window(event) and self._is_empty(self._format.assemble([event])):
+            at_window = self._format.stopped_at_window(event)
+            if was_opening and at_window and self._is_empty(self._format.assemble([event])):
                 self.error = _NO_ROOM
                 return
             self.opening = was_opening and self._format.opens_stream(event)
             if self._trust_opening or not self.opening:
-                self._read_usage(event)
+                self._read_usage(event, at_window=at_window)
             if self._keep_reply and not self._ended:
                 self._events.append(event)
                 self._ended = self._format.ends_stream(event)
@@ -88,12 +90,12 @@ class Watcher:
             reply = self._format.assemble(self._events) if self._reply is None else plain(self._reply)
             yield from on_reply(self._format.reply_items(reply))
 
-    def _read_usage(self, event: Any) -> None:
+    def _read_usage(self, event: Any, *, at_window: bool) -> None:
         if self._on_usage and isinstance(tokens := self._format.usage(event), int) and tokens > 0:
             on_usage, self._on_usage = self._on_usage, None
             self._input_tokens = tokens
             on_usage(tokens)
-        self._at_window = self._at_window or self._format.stopped_at_window(event)
+        self._at_window = self._at_window or at_window
         if self._at_window and self._input_tokens and (written := self._format.written(event)):
             self._on_window_stop(self._input_tokens, written)
 
