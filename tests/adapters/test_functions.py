@@ -242,6 +242,7 @@ def test_a_function_on_urllib_recovers_and_can_still_read_its_error(provider):
 
 @pytest.mark.parametrize("sdk", ["openai", "async_openai", "groq"])
 def test_an_sdks_own_method_is_such_a_function(provider, sdk):
+    pytest.importorskip(sdk.removeprefix("async_"))
     create = makeroom.wrap(getattr(provider, sdk)().chat.completions.create)
     reply = create(model="any", messages=long_history())
     assert text_of("chat", asyncio.run(reply) if sdk == "async_openai" else reply) == "OK."
