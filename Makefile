@@ -32,7 +32,8 @@ test-live: $(VENV)/.live
 	$(BIN)/python -m pytest -n 2 --dist worksteal -m live
 
 test-frameworks: $(VENV)-frameworks/.group
-	$(VENV)-frameworks/bin/python -m pytest $(PARALLEL) -m frameworks tests/frameworks tests/adapters tests/events
+	$(VENV)-frameworks/bin/python -m pytest $(PARALLEL) -m frameworks tests/frameworks tests/adapters \
+		tests/events/test_report.py
 
 test-oldest: $(VENV)-oldest/.group
 	$(VENV)-oldest/bin/python -m pytest $(PARALLEL) -m 'not live and not frameworks' \

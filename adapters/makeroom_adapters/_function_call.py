@@ -40,7 +40,9 @@ class ChatFunction:
         self._takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
         self._positional = [name for name, one in parameters.items() if one.kind <= one.POSITIONAL_OR_KEYWORD]
         self.defaults = {name: one.default for name, one in parameters.items() if one.default is not one.empty}
+        self.fixed: set[str] = set()
         while isinstance(function, functools.partial):
+            self.fixed |= function.keywords.keys()
             self.defaults = function.keywords | self.defaults
             function = function.func
         function = function if hasattr(function, "__qualname__") else function.__class__.__call__
@@ -110,7 +112,11 @@ class FunctionConnection(Connection):
 
     def __init__(self, function: ChatFunction, arguments: Mapping[str, Any]) -> None:
         self._function = function
-        self.query = arguments
+        self.query, self.fixed = arguments, function.fixed
+
+    @property
+    def option_names(self) -> set[str]:
+        return self.query.keys() - _BODY_FIELDS - {"timeout"}
 
     @property
     def server(self) -> str:

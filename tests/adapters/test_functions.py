@@ -249,6 +249,22 @@ def test_an_sdks_own_method_is_such_a_function(provider, sdk):
     assert_recovered(provider)
 
 
+def test_after_a_restart_a_session_is_summarised_if_no_argument_is_missing(provider, tmp_path):
+    def chat(model, messages, tenant="none"):
+        return provider.openai().chat.completions.create(model=model, messages=messages, user=tenant)
+
+    def session(function, key):
+        return makeroom.session(makeroom.wrap(function, transcript_dir=tmp_path), key)
+
+    session(chat, "plain").client(model="any", messages=long_history(5))
+    session(chat, "plain").compact("the order")
+    assert len(provider.requests) == 2
+    session(chat, "ann").client(model="any", messages=long_history(5), tenant="ann")
+    session(chat, "ann").compact("the order")
+    session(functools.partial(chat, tenant="ann"), "ann").compact("the dates")
+    assert [request.body["user"] for request in provider.requests[2:]] == ["ann", "ann"]
+
+
 def test_an_error_that_cannot_be_cured_is_the_functions_own(provider):
     with pytest.raises(RuntimeError) as caught:
         makeroom.wrap(http_function(provider))("any", [user("word " * 5_000)])

@@ -101,7 +101,7 @@ def _compact(
     body = yield from engine.endpoint(connection, model, body).as_loaded()
     sent = [form.as_sent(item) for item in items]
     editor = Editor(engine, engine.endpoint(connection, model, body), sent, recorder, deadline)
-    may_send = not usual.incomplete or bool(headers or query or extra or request)
+    may_send = usual.are_complete_for(connection) or bool(headers or query or extra or request)
     done = yield from compact_by_hand(editor, focus, keep, in_session=recorder is not None, may_send=may_send)
     # What stays or goes unedited is handed back in the caller's own spelling.
     given = dict(zip(map(id, sent), items, strict=True))

@@ -1,7 +1,7 @@
 """What the core asks of an adapter."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, Protocol
@@ -12,6 +12,7 @@ from makeroom._events.receipts import Receipt
 from makeroom._formats import Format
 
 PURPOSE_HEADER = "x-makeroom-purpose"
+_HARMLESS_HEADERS = {"accept", "anthropic-beta", "content-type"}
 
 
 class Connection(ABC):
@@ -22,6 +23,14 @@ class Connection(ABC):
     """The call's own headers, less those that belong to one request. They may hold credentials: never store them."""
     query: Mapping[str, Any] = MappingProxyType({})
     """The call's own query parameters."""
+    fixed: Collection[str] = ()
+    """The names of options that the client adds to every request by itself."""
+
+    @property
+    def option_names(self) -> set[str]:
+        """Those of the call's own options that travel beside the body, and may state a policy."""
+        headers = {name.lower() for name, value in self.headers.items() if isinstance(value, str)}
+        return {*(headers - _HARMLESS_HEADERS), *self.query}
 
     @property
     @abstractmethod

@@ -1,6 +1,6 @@
 """How a session takes part in the calls that are made inside it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -9,6 +9,7 @@ from makeroom._base.json import Json
 from makeroom._base.steps import Steps
 from makeroom._events.reporter import Reporter, Tally
 from makeroom._history.past import Archive
+from makeroom._models.connection import Connection
 from makeroom._models.endpoint import ModelEndpoint
 from makeroom._pipeline.engine import Engine
 
@@ -43,8 +44,11 @@ class RequestOptions(NamedTuple):
     body: Mapping[str, Any] = {}
     headers: Mapping[str, Any] = {}
     query: Mapping[str, Any] = {}
-    incomplete: bool = False
-    """Whether that call had others, which only an earlier process knew."""
+    withheld: Sequence[str] = ()
+    """The names of its other options, which only an earlier process knew."""
+
+    def are_complete_for(self, connection: Connection) -> bool:
+        return all(name in connection.fixed for name in self.withheld)
 
 
 class Recorder(Protocol):

@@ -55,8 +55,8 @@ class Context:
     model: str
     options: Json
     system: list[Json]
-    options_withheld: bool | None = None
-    """Whether the call had headers, query parameters or keys of its own, which are not written down."""
+    options_withheld: list[str] | None = None
+    """The names of the call's own headers, query parameters and keys, whose values are not written down."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

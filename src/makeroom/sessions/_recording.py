@@ -85,7 +85,7 @@ class SessionRecorder:
         context = yield Invoke(self._context)
         if context is None:
             return RequestOptions()
-        return RequestOptions(context.format, context.options, incomplete=bool(context.options_withheld))
+        return RequestOptions(context.format, context.options, withheld=context.options_withheld or ())
 
     def archive(self, turn: Turn) -> Steps[Archive]:
         placement = self._placements.get(turn.draft.history)

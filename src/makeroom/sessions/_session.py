@@ -170,7 +170,8 @@ class Session(Readable, Generic[Client]):
         options = yield from self._recorder.request_options()
         editor = Editor(self._engine, self._endpoint(context, options), items, self._recorder, Deadline())
         yield from self._recorder.before(editor.turn)
-        compaction = yield from compact_by_hand(editor, focus, None, in_session=True, may_send=not options.incomplete)
+        may_send = options.are_complete_for(editor.endpoint.connection)
+        compaction = yield from compact_by_hand(editor, focus, None, in_session=True, may_send=may_send)
         yield from self._recorder.accepted(editor.turn, manual=True)
         return replace(compaction, messages=(yield Invoke(self.messages)))
 

@@ -17,7 +17,6 @@ from makeroom.sessions._ids import child_id, mark, mark_of, short_hash, squashed
 from makeroom.sessions._placing import Placement
 from makeroom.sessions._state import ArchivedError, State
 
-_HARMLESS_HEADERS = {"accept", "anthropic-beta", "content-type"}
 _CREDENTIAL_FIELD = re.compile(r"api_?key|access_key|secret|password|credential|authori[sz]ation|token$|headers", re.I)
 
 
@@ -54,10 +53,9 @@ def changed_context(turn: Turn, state: State) -> list[Context]:
     form, like, old = turn.draft.history.format, turn.endpoint.request, state.context
     inherited, connection = form.inherited(like), turn.endpoint.connection
     options = {key: value for key, value in inherited.items() if not _holds_credential({key: value})}
-    headers = {name.lower() for name, value in connection.headers.items() if isinstance(value, str)} - _HARMLESS_HEADERS
-    withheld = bool(headers or connection.query or len(options) < len(inherited))
+    withheld: list[str] | None = sorted(connection.option_names | (inherited.keys() - options.keys()))
     if not isinstance(connection, Exchange):  # A compaction by hand does not change what the calls need.
-        withheld = bool(old and old.options_withheld)
+        withheld = old.options_withheld if old else None
     new = Context(
         format=form.name,
         model=turn.endpoint.model,
