@@ -199,8 +199,9 @@ def test_the_summariser_sees_a_whole_result_if_its_window_allows():
         assert any("line_200()" in request.text for request in bot.summaries) == whole
 
 
-def test_a_resumed_session_has_the_working_state_and_the_same_prefix(tmp_path):
-    bot = Bot(Provider(6000), context_window=6000, transcript_dir=tmp_path, recall=False)
+@pytest.mark.parametrize("redact", [None, str])
+def test_a_resumed_session_has_the_working_state_and_the_same_prefix(tmp_path, redact):
+    bot = Bot(Provider(6000), context_window=6000, transcript_dir=tmp_path, recall=False, redact=redact)
     history = [user("Ship it."), *step("skill", {"name": "all"}, source("rule", 600)), assistant("Loaded."), *talk(40)]
     with makeroom.session(bot.client, "s") as session:
         bot.send(history[:-1])

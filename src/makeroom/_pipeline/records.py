@@ -54,15 +54,17 @@ class Summary:
 class HistoryRecords:
     """The records of one history. `scope` stands for the model and the settings that its plans were made for."""
 
-    def __init__(
-        self, records: Records, history: History, scope: str, fixed: Sequence[Any] = (), redact_scope: str = ""
-    ) -> None:
+    def __init__(self, records: Records, history: History, scope: str, fixed: Sequence[Any], redact_scope: str) -> None:
         """`fixed` is the request's tools, and its system prompt where that is no message."""
         self._redact_scope = redact_scope
         self._fixed = fixed
         self.records = records
         self.scope = scope
         self._history = history
+
+    def for_history(self, history: History) -> "HistoryRecords":
+        """Those of another list, under the same model and settings."""
+        return HistoryRecords(self.records, history, self.scope, self._fixed, self._redact_scope)
 
     @cached_property
     def _prompt(self) -> bytes:

@@ -8,7 +8,7 @@ from makeroom._base.steps import Steps
 from makeroom._history.history import History
 from makeroom._history.plan import Plan
 from makeroom._pipeline.recorder import Turn
-from makeroom._pipeline.records import HistoryRecords, Summary
+from makeroom._pipeline.records import Summary
 from makeroom._summary.state import SummaryState
 from makeroom.sessions._entries import Compacted, Position
 from makeroom.sessions._ids import mark, mark_of
@@ -85,7 +85,7 @@ def carry_over(turn: Turn, placement: Placement, resumed: list[Json]) -> Steps[N
         covered=len(history),
         ratio=turn.draft.counter.ratio,
     )
-    yield from HistoryRecords(turn.records.records, history, turn.records.scope).save_plan(moved)
+    yield from turn.records.for_history(history).save_plan(moved)
 
 
 def _cut(placement: Placement, compaction: Compacted) -> int | None:
