@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 from makeroom._base.passage import Passage
 from makeroom._recall.postings import Postings
 from makeroom._recall.spans import Span, split
-from makeroom._recall.words import is_code, query_terms, searchable, without_ending
+from makeroom._recall.words import Terms, is_code, query_terms, searchable, without_ending
 
 MAX_MATCHES = 500
 PHRASE_WEIGHT = 0.3
@@ -95,20 +95,9 @@ class Index:
         terms = query_terms(query)
         if not terms.words:
             terms = query_terms(query, common=True)
-        words = [self._weighted(word, count) for word in terms.words]
-        known_phrases = filter(None, self._postings.holding(terms.phrases, count))
-        phrases = [(PHRASE_WEIGHT * _rarity(found, count), found) for found in known_phrases]
-        total = sum(weight for weight, _ in words + phrases)
-
-        own = _totals(_rarest(words + phrases, max(SCORED_POSTINGS, int(SCORED_POSTINGS_PER_SPAN * count))))
-        scores = _totals(
-            self._lent(_rarest(words, LENDING_POSTINGS if terms.is_short else LONG_QUERY_LENDING_POSTINGS), count)
-        )
-        for number, score in own.items():
-            scores[number] += score
+        scores, own, total = self._scores(terms, count)
         for number in range(*(bisect.bisect_left(self._positions, end) for end in (asked.start, asked.stop))):
             scores.pop(number, None)
-        self._weigh_authors(scores, terms.words)
         best = _ranked(scores, scores)[:limit]
         completing = {number: self._completing(number, count) for number in best[:COMPLETED_MATCHES]}
         answers: dict[int, bool] = {}
@@ -129,11 +118,25 @@ class Index:
         columns = (*numbers, self._speakers, self._by_user, self._by_assistant, self._asks)
         return _EMPTY_INDEX_BYTES + self._postings.size_in_bytes + sum(memoryview(each).nbytes for each in columns)
 
+    def _scores(self, terms: Terms, count: int) -> tuple[defaultdict[int, float], dict[int, float], float]:
+        """The weight that each span earns, the part of it that is in the span itself, and that of all the terms."""
+        words = [self._weighted(word, count) for word in terms.words]
+        known_phrases = filter(None, (self._postings.holding(phrase, count) for phrase in terms.phrases))
+        phrases = [(PHRASE_WEIGHT * _rarity(found, count), found) for found in known_phrases]
+        own = _totals(_rarest(words + phrases, max(SCORED_POSTINGS, int(SCORED_POSTINGS_PER_SPAN * count))))
+        lenders = _rarest(words, LENDING_POSTINGS if terms.is_short else LONG_QUERY_LENDING_POSTINGS)
+        scores = _totals(self._lent(lenders, count))
+        for number, score in own.items():
+            scores[number] += score
+        self._weigh_authors(scores, terms.words)
+        return scores, own, sum(weight for weight, _ in words + phrases)
+
     def _weighted(self, word: str, count: int) -> tuple[float, Sequence[int]]:
         """The stemmer knows only English, so a word in other letters, or one not found, goes without its ending."""
-        [found] = self._postings.holding([word], count)
-        if (start := without_ending(word)) and not (found and word.isascii()):
-            [found] = self._postings.holding([f"{start}*"], count)
+        start = without_ending(word)
+        found = self._postings.holding(word, count) if word.isascii() or not start else ()
+        if start and not found:
+            found = self._postings.holding(start, count, as_start=True)
         return _rarity(found, count) * (CODE_WEIGHT if found and is_code(word) else 1), found
 
     def _span(self, number: int) -> Span:
@@ -168,12 +171,14 @@ class Index:
 
     def _completing(self, number: int, count: int) -> list[int]:
         """For a request, the start of its reply. For a tool's short record, all of it."""
+        if self._by_assistant[number]:
+            return []
         if self._by_user[number]:
             reply = self._by_assistant.find(True, number, min(number + REPLY_REACH, count))
             return [reply] if reply >= 0 else []
         near = range(max(number - LONGEST_RECORD, 0), min(number + LONGEST_RECORD + 1, count))
         record = [other for other in near if self._span(other)[:2] == self._span(number)[:2]]
-        return record if len(record) <= LONGEST_RECORD and not self._by_assistant[number] else []
+        return record if len(record) <= LONGEST_RECORD else []
 
 
 def asks(text: str) -> bool:

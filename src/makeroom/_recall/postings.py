@@ -36,16 +36,15 @@ class Postings:
         if len(self._waiting) >= _BATCH_ROWS:
             self._write()
 
-    def holding(self, terms: list[str], count: int) -> list[Sequence[int]]:
-        """For each term, those of the first `count` texts that hold it.
+    def holding(self, term: str, count: int, *, as_start: bool = False) -> Sequence[int]:
+        """Those of the first `count` texts that hold `term`, which is letters, digits and spaces.
 
-        A term is letters, digits and spaces. With a star at its end, it is the start of a word.
+        With `as_start`, any word that starts with it will do.
         """
         self._commit()
         select = "SELECT group_concat(rowid) FROM texts WHERE texts MATCH ? AND rowid < ?"
-        quoted = (f'"{term}"'.replace('*"', '"*') for term in terms)
-        rows = (self._database.execute(select, [term, count]).fetchone() for term in quoted)
-        return [array("I", orjson.loads(f"[{numbers or ''}]")) for (numbers,) in rows]
+        (numbers,) = self._database.execute(select, [f'"{term}"' + "*" * as_start, count]).fetchone()
+        return array("I", orjson.loads(f"[{numbers or ''}]"))
 
     @property
     def size_in_bytes(self) -> int:

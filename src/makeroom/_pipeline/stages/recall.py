@@ -52,6 +52,7 @@ class Recall:
         query = next(filter(asks, reversed(said)), "\n".join(said))
         passages = cache(past.passages)
 
+        @cache
         def cost(span: Span) -> float:
             return count(write_quote(passages(span.position)[span.slot], span.start, span.end)) + 1
 
