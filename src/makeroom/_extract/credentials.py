@@ -92,12 +92,8 @@ _FOREIGN_TOKEN = (
     "apiキー",
     "トークン",
 )
-_NAME_STEMS = (
-    *("pass", "pw", "secret", "token", "key", "auth", "credential", "sig", "cv", "pin", "jwt"),
-    *_FOREIGN_PASSWORD,
-    *_FOREIGN_TOKEN,
-)
-_PASSWORD_NAMES = ("passwor", "passwd", "passphrase", "mot de passe", "mi clave", *_FOREIGN_PASSWORD)
+_NAME_STEMS = ("pass", "pw", "secret", "token", "key", "auth", "credential", "sig", "cv", "pin", "jwt")
+_PASSWORD_NAMES = ("passwor", "passwd", "passphrase", "mot de passe", "mi clave")
 _ABOUT_A_SECRET = (
     "ID|NAME|UR[LI]|PATH|FILE|DIR|ARN|ADDR|HASH|SHA|FINGERPRINT|EXPIR|T[TY]|M(?:IN|AX)|LEN|ALG|VER|AT|DATE"
 )
@@ -227,15 +223,16 @@ def _is_card(number: str) -> bool:
 
 def _named(text: str) -> Iterator[Span]:
     folded = text.replace("İ", "i").lower()  # That letter alone would become two, and shift the offsets.
-    for stem in _among(_NAME_STEMS, folded):
+    passwords = _among(_FOREIGN_PASSWORD, folded)
+    for stem in (*_NAME_STEMS, *passwords, *_among(_FOREIGN_TOKEN, folded)):
         yield from _values_after(text, folded, stem)
-    for name in _among(_PASSWORD_NAMES, folded):
+    for name in (*_PASSWORD_NAMES, *passwords):
         yield from find_passwords_near(text, folded, name)
 
 
-def _among(names: Iterable[str], folded: str) -> Iterator[str]:
-    """The names that the text may hold. One character is far quicker to rule out than several."""
-    return (name for name in names if max(name) in folded)
+def _among(names: Iterable[str], folded: str) -> list[str]:
+    """The names that the text holds. One character is far quicker to rule out than several."""
+    return [name for name in names if max(name) in folded and name in folded]
 
 
 def _values_after(text: str, folded: str, stem: str) -> Iterator[Span]:
